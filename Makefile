@@ -1,0 +1,91 @@
+# make setup      install the system packages          make test     run every test
+# make            build the command and the libraries  make lint     check format and style
+# make run        run the anhedonia study              make bench    measure speed
+#
+# Other jobs have a file each under make/.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= python3
+MAKEFLAGS += --jobs=$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules
+VERSION := $(shell sed -n 's/^.define EVOKE_VERSION "\(.*\)"/\1/p' include/evoke/base.h)
+
+# Expanded late, so that `make setup run` asks for them after they are installed.
+LIBRARIES = fftw3 gsl libpng pangocairo yaml-0.1 jansson matio nlopt
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lnifti2 -lznz -lm
+PREPROCESS = -Iinclude -Isrc $(LIBRARY_FLAGS) -D_GNU_SOURCE $(CPPFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral \
+	$(if $(findstring clang,$(CC)),,-Wno-format-truncation) $(WERROR)
+COMPILE = $(CC) -std=c17 -fopenmp -fPIC -fvisibility=hidden -fno-math-errno $(WARNINGS) \
+	$(PREPROCESS) $(CFLAGS) -MMD -MP
+LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
+
+# A *_lanes.c file is a vector kernel, compiled once for each instruction set.
+ISAS := portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+KERNEL_CFLAGS ?= -O3
+ISA_FLAGS_avx2 = -DLANES_AVX2 -mavx2 -mfma
+ISA_FLAGS_avx512 = -DLANES_AVX512 -mavx512f -mavx512dq -mfma -mprefer-vector-width=512
+
+KERNELS := $(wildcard src/*/*_lanes.c src/*/*/*_lanes.c)
+COMMANDS := $(wildcard src/cli/*.c)
+SOURCES := $(filter-out $(KERNELS) $(COMMANDS),$(wildcard src/*/*.c src/*/*/*.c))
+SHIPPED := $(sort $(wildcard pipelines/*.yaml pipelines/models/*.yaml))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/shipped_texts.o \
+	$(foreach isa,$(ISAS),$(KERNELS:%.c=$(BUILD)/%.$(isa).o))
+
+# `make setup GOAL` must finish installing before anything else starts.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+.PHONY: all setup run clean
+.DELETE_ON_ERROR:
+
+all: $(if $(COMMANDS),$(BUILD)/evoke) $(BUILD)/libevoke.a $(BUILD)/libevoke.so
+
+setup:
+	@sh make/setup.sh
+
+run: $(BUILD)/evoke
+	$(BUILD)/evoke run anhedonia --overwrite
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/%.o: %.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -c $< -o $@
+
+define kernel_rule
+$(BUILD)/%.$(1).o: %.c | $(AFTER_SETUP)
+	@mkdir -p $$(@D)
+	@echo "CC $$< ($(1))"
+	@$$(COMPILE) $$(KERNEL_CFLAGS) -ffp-contract=fast $$(ISA_FLAGS_$(1)) -c $$< -o $$@
+endef
+$(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+
+# The shipped pipelines live inside the library, so an installed evoke needs no data folder.
+$(BUILD)/shipped_texts.o: make/embed.sh $(SHIPPED) | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@sh make/embed.sh $(SHIPPED) > $(BUILD)/shipped_texts.c
+	@$(COMPILE) -c $(BUILD)/shipped_texts.c -o $@
+
+# One object with the private names made local, so that they cannot clash with a caller's.
+$(BUILD)/libevoke.a: $(OBJECTS)
+	@echo "AR $@"
+	@$(LD) -r $^ -o $(BUILD)/libevoke.o
+	@objcopy --localize-hidden $(BUILD)/libevoke.o
+	@rm -f $@ && $(AR) rcs $@ $(BUILD)/libevoke.o
+
+SONAME := libevoke.so.$(basename $(VERSION))
+$(BUILD)/libevoke.so: $(OBJECTS)
+	@echo "LD $@"
+	@$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LINKS) -o $@
+	@ln -sf libevoke.so $(BUILD)/$(SONAME)
+
+$(BUILD)/evoke: $(COMMANDS:%.c=$(BUILD)/%.o) $(BUILD)/libevoke.a
+	@echo "LD $@"
+	@$(LINK) $^ $(LIBRARY_LINKS) -o $@
+
+include $(wildcard make/*.mk)
+-include $(shell find $(BUILD)/src $(BUILD)/tests -name '*.d' 2>/dev/null)

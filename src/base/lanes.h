@@ -1,0 +1,189 @@
+/* Vector arithmetic for the *_lanes.c kernels, in the compiler's own vector types.
+ *
+ * Kernels never mix lanes: each lane is one independent problem. A result therefore does not
+ * depend on which lane computed it, or on what its neighbours held. */
+#ifndef BASE_LANES_H
+#define BASE_LANES_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(LANES_AVX512)
+#include <immintrin.h>
+#define KERNEL(name) name##_avx512
+#define LANES 8
+#define ZIP_LOW 0, 8, 1, 9, 2, 10, 3, 11
+#define ZIP_HIGH 4, 12, 5, 13, 6, 14, 7, 15
+#elif defined(LANES_AVX2)
+#include <immintrin.h>
+#define KERNEL(name) name##_avx2
+#define LANES 4
+#define ZIP_LOW 0, 4, 1, 5
+#define ZIP_HIGH 2, 6, 3, 7
+#else
+#define KERNEL(name) name##_portable
+#define LANES 2
+#define ZIP_LOW 0, 2
+#define ZIP_HIGH 1, 3
+#endif
+
+typedef double lanes __attribute__((vector_size(8 * LANES)));
+typedef int64_t lane_mask __attribute__((vector_size(8 * LANES))); /* what a comparison gives */
+typedef uint64_t lane_bits __attribute__((vector_size(8 * LANES)));
+
+#ifdef __clang__
+#define SHUFFLE(a, b, order) __builtin_shufflevector(a, b, order)
+#else
+#define SHUFFLE(a, b, order) __builtin_shuffle(a, b, (lane_mask){order})
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE lanes lanes_all(double value)
+{
+    return value - (lanes){0};
+}
+
+INLINE lanes lanes_load(const double *source)
+{
+    lanes value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+INLINE void lanes_store(double *target, lanes value)
+{
+    memcpy(target, &value, sizeof value);
+}
+
+INLINE lanes lanes_select(lane_mask mask, lanes yes, lanes no)
+{
+    return (lanes)((mask & (lane_mask)yes) | (~mask & (lane_mask)no));
+}
+
+INLINE bool lanes_any(lane_mask mask)
+{
+    int64_t any = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        any |= mask[lane];
+    return any != 0;
+}
+
+INLINE lanes lanes_max(lanes a, lanes b)
+{
+#if defined(LANES_AVX512)
+    return _mm512_max_pd(a, b);
+#elif defined(LANES_AVX2)
+    return _mm256_max_pd(a, b);
+#else
+    return lanes_select((lane_mask)(a > b), a, b);
+#endif
+}
+
+INLINE lanes lanes_sqrt(lanes x)
+{
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = sqrt(x[lane]);
+    return x;
+}
+
+/* x^(1/4) for positive, normal x. */
+INLINE lanes lanes_fourth_root(lanes x)
+{
+#if defined(LANES_AVX512)
+    /* From the 14-bit guess r of x^(-1/4): x^(1/4) = x r^3 (1 - e)^(-3/4), with e = 1 - x r^4. */
+    const lanes r = _mm512_rsqrt14_pd(x * _mm512_rsqrt14_pd(x));
+    const lanes guess = (x * r) * (r * r);
+    const lanes e = 1 - guess * r;
+    return guess + (guess * e) * (3.0 / 4 + e * (21.0 / 32 + e * (77.0 / 128)));
+#else
+    return lanes_sqrt(lanes_sqrt(x));
+#endif
+}
+
+/* ln x for positive, normal x. With x = 2^k m and m near 1, ln m = 2 artanh((m - 1) / (m + 1)). */
+INLINE lanes lanes_log(lanes x)
+{
+    const lane_bits one = (lane_bits)lanes_all(1), big = (lane_bits)lanes_all(0x1p52);
+    const lane_bits exponent = ((lane_bits)x + (one - (lane_bits)lanes_all(M_SQRT1_2))) >> 52;
+    const lanes m = (lanes)((lane_bits)x - (exponent << 52) + one);
+    const lanes k = (lanes)(exponent | big) - (0x1p52 + 1023);
+    const lanes s = (m - 1) / (m + 1), z = s * s, z2 = z * z, z4 = z2 * z2;
+    const lanes low = (2.0 / 3 + z * (2.0 / 5)) + z2 * (2.0 / 7 + z * (2.0 / 9));
+    const lanes high = (2.0 / 11 + z * (2.0 / 13)) + z2 * (2.0 / 15 + z * (2.0 / 17));
+    return k * M_LN2 + s * (2 + z * (low + z4 * (high + z4 * (2.0 / 19))));
+}
+
+/* e^x for x up to 709; exactly 0 below -708. With x = k ln 2 + r, e^r is its Taylor series. */
+INLINE lanes lanes_exp(lanes x)
+{
+    const double rounder = 0x1.8p52, ln2_head = 0x1.62e42feep-1, ln2_tail = 0x1.a39ef35793c76p-33;
+    const lanes shifted = x * M_LOG2E + rounder, k = shifted - rounder;
+    const lanes r = (x - k * ln2_head) - k * ln2_tail, r2 = r * r, r4 = r2 * r2;
+    const lanes low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
+    const lanes middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
+    const lanes high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600);
+    const lanes series = 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
+    const lanes power = (lanes)(((lane_bits)shifted + 1023) << 52);
+    return lanes_select((lane_mask)(x < -708.0), lanes_all(0), series * power);
+}
+
+INLINE void lanes_transpose(lanes rows[LANES])
+{
+#pragma GCC unroll 3
+    for (int width = 1; width < LANES; width *= 2) {
+        lanes zipped[LANES];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = SHUFFLE(rows[i], rows[i + LANES / 2], ZIP_LOW);
+            zipped[2 * i + 1] = SHUFFLE(rows[i], rows[i + LANES / 2], ZIP_HIGH);
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LANES; i++)
+            rows[i] = zipped[i];
+    }
+}
+
+/* Where the tile that starts at i lies: the last one steps back, to end with the array. */
+INLINE size_t lanes_tile(size_t i, size_t count)
+{
+    return i + LANES <= count ? i : count - LANES;
+}
+
+/* target[i][lane] = sources[lane][i] */
+static inline void lanes_gather(lanes *target, const double *const sources[LANES], size_t count)
+{
+    for (size_t i = 0; i < count && count < LANES; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            target[i][lane] = sources[lane][i];
+    for (size_t i = 0; i < count && count >= LANES; i += LANES) {
+        const size_t start = lanes_tile(i, count);
+        lanes tile[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            tile[lane] = lanes_load(sources[lane] + start);
+        lanes_transpose(tile);
+        for (int lane = 0; lane < LANES; lane++)
+            target[start + lane] = tile[lane];
+    }
+}
+
+/* targets[lane][i] = source[i][lane] */
+static inline void lanes_scatter(double *const targets[LANES], const lanes *source, size_t count)
+{
+    for (size_t i = 0; i < count && count < LANES; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            targets[lane][i] = source[i][lane];
+    for (size_t i = 0; i < count && count >= LANES; i += LANES) {
+        const size_t start = lanes_tile(i, count);
+        lanes tile[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            tile[lane] = source[start + lane];
+        lanes_transpose(tile);
+        for (int lane = 0; lane < LANES; lane++)
+            lanes_store(targets[lane] + start, tile[lane]);
+    }
+}
+
+#endif

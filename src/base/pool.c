@@ -1,0 +1,106 @@
+#include "base/pool.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+/* The header of a block; the caller's memory starts ALIGNMENT bytes later. */
+typedef struct pool_block {
+    struct pool_block *older, *newer;
+    void (*release)(void *);
+    void *object;
+} pool_block;
+
+void *pool_take(memory_pool *pool, size_t count, size_t size)
+{
+    void *memory = NULL;
+    if ((size && count > (SIZE_MAX / 2) / size) ||
+        posix_memalign(&memory, ALIGNMENT, ALIGNMENT + count * size) != 0) {
+        pool->exhausted = true;
+        return NULL;
+    }
+    memset(memory, 0, ALIGNMENT + count * size);
+    pool_block *block = memory;
+    block->older = pool->newest;
+    if (block->older)
+        block->older->newer = block;
+    pool->newest = block;
+    return (char *)memory + ALIGNMENT;
+}
+
+void pool_free(memory_pool *pool)
+{
+    /* The pool itself may live in one of its own blocks. */
+    pool_block *block = pool->newest;
+    *pool = (memory_pool){0};
+    while (block) {
+        pool_block *older = block->older;
+        if (block->release)
+            block->release(block->object);
+        free(block);
+        block = older;
+    }
+}
+
+evoke_status pool_adopt(memory_pool *pool, void *object, void (*release)(void *),
+                        evoke_error *error)
+{
+    if (!object)
+        return OUT_OF_MEMORY(error);
+    if (!pool_take(pool, 0, 0)) {
+        release(object);
+        return OUT_OF_MEMORY(error);
+    }
+    pool->newest->release = release;
+    pool->newest->object = object;
+    return EVOKE_OK;
+}
+
+void *pool_grow(memory_pool *pool, void *items, size_t *capacity, size_t needed, size_t size)
+{
+    if (items && needed <= *capacity)
+        return items;
+    const size_t larger = needed > 2 * *capacity ? needed : 2 * *capacity;
+    void *moved = pool_take(pool, larger, size);
+    if (!moved)
+        return NULL;
+    if (items) {
+        memcpy(moved, items, *capacity * size);
+        pool_block *old = (pool_block *)(void *)((char *)items - ALIGNMENT);
+        old->newer->older = old->older;
+        if (old->older)
+            old->older->newer = old->newer;
+        free(old);
+    }
+    *capacity = larger;
+    return moved;
+}
+
+const char *pool_format(memory_pool *pool, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = pool_take(pool, size, 1);
+    if (!text)
+        return "";
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+const char *pool_copy(memory_pool *pool, const char *text, size_t length)
+{
+    char *copy = pool_take(pool, length + 1, 1);
+    return copy ? memcpy(copy, text, length) : "";
+}
+
+evoke_status pool_check(const memory_pool *pool, evoke_error *error)
+{
+    return pool->exhausted ? OUT_OF_MEMORY(error) : EVOKE_OK;
+}
