@@ -1,0 +1,39 @@
+/* A block: one vector's worth of chains. A chain is one live policy of one agent, and its state
+ * updates are independent of every other's. Packing chains rather than agents fills the lanes
+ * whether there are many agents or one, and gives none to pruned policies. */
+#ifndef AGENT_BLOCK_H
+#define AGENT_BLOCK_H
+
+#include "agent/state.h"
+#include "base/lanes.h"
+
+typedef struct {
+    /* Spare lanes repeat the last chain, and write the same results to the same place. */
+    evoke_agent *agent[LANES];
+    size_t policy[LANES];
+    const evoke_agent *lead; /* any of them, for what they have in common */
+
+    size_t matrix_start[EVOKE_MAX_PARTS], matrices; /* factors' places within a step; its size */
+    lanes *beliefs;                                 /* [time][state] */
+    lanes *initial;                                 /* [state] */
+    lanes *forward, *backward;                      /* [step][factor][from][to] */
+    lanes *evidence;                                /* [epoch][joint state] */
+    lanes *utility;                                 /* [joint state] */
+    lanes *updates, *errors;                        /* [iteration][time][state] */
+    lanes *joint, *partial; /* [joint state], and that times the number of factors at most */
+    lanes *message, *ratio, *weight; /* [state] */
+    lanes *outcomes;
+} block;
+
+/* states_lanes.c: resets the beliefs, runs the 16 sweeps, and leaves F in *score. */
+void KERNEL(block_update_states)(const block *chains, lanes *score);
+
+/* joint[s] becomes the product of the first `filled` entries with one more factor's belief. */
+INLINE void block_extend_joint(lanes *joint, size_t filled, const lanes *belief, size_t states)
+{
+    for (size_t s = states; s-- > 0;)
+        for (size_t i = 0; i < filled; i++)
+            joint[s * filled + i] = joint[i] * belief[s];
+}
+
+#endif

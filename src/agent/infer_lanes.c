@@ -1,0 +1,243 @@
+/* One epoch for a set of like agents: packs their chains into blocks, and scores each policy. */
+#include "agent/block.h"
+#include "base/numbers.h"
+
+static evoke_status lay_out(evoke_engine *engine, block *chains, evoke_error *error)
+{
+    const evoke_agent *lead = chains->lead;
+    const size_t horizon = lead->trace.horizon, states = lead->all_states,
+                 joint = lead->joint_states;
+    size_t partials = states;
+    for (size_t f = 0, size = 1; f < lead->shape.factors; size *= lead->shape.states[f++]) {
+        chains->matrix_start[f] = chains->matrices;
+        chains->matrices += lead->shape.states[f] * lead->shape.states[f];
+        partials += size;
+    }
+    const struct {
+        lanes **array;
+        size_t size;
+    } parts[] = {
+        {&chains->beliefs, horizon * states},
+        {&chains->initial, states},
+        {&chains->message, states},
+        {&chains->ratio, states},
+        {&chains->weight, states},
+        {&chains->evidence, (lead->trace.epochs + 1) * joint},
+        {&chains->joint, joint},
+        {&chains->utility, joint},
+        {&chains->partial, partials},
+        {&chains->outcomes, lead->table.outcomes},
+        {&chains->forward, (horizon - 1) * chains->matrices},
+        {&chains->backward, (horizon - 1) * chains->matrices},
+        {&chains->updates, lead->recording >= EVOKE_RECORD_UPDATES ? agent_history_size(lead) : 0},
+        {&chains->errors,
+         lead->recording == EVOKE_RECORD_EVERYTHING ? agent_history_size(lead) : 0},
+    };
+    size_t needed = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        needed += parts[i].size;
+    RESERVE(engine->workspace, &engine->pool, LANES * larger(needed, 4 * lead->shape.policies));
+    lanes *next = (lanes *)(void *)engine->workspace.items;
+    for (size_t i = 0; i < COUNT_OF(parts); next += parts[i++].size)
+        *parts[i].array = next;
+    return EVOKE_OK;
+}
+
+/* Splits raw counts into norm(M), in place, and norm(M transposed). */
+static void normalise_both_ways(lanes *restrict forward, lanes *restrict backward, size_t n,
+                                lanes *restrict scale, lanes *restrict spread)
+{
+    const lanes zero = lanes_all(0), uniform = lanes_all(1 / (double)n);
+    for (size_t to = 0; to < n; to++) {
+        lanes sum = forward[to];
+        for (size_t from = 1; from < n; from++)
+            sum += forward[from * n + to];
+        scale[to] = lanes_select((lane_mask)(sum > 0.0), 1 / sum, zero);
+        spread[to] = lanes_select((lane_mask)(sum > 0.0), zero, uniform);
+    }
+    for (size_t from = 0; from < n; from++) {
+        lanes *column = forward + from * n, sum = zero;
+        for (size_t to = 0; to < n; to++) {
+            sum += column[to];
+            backward[to * n + from] = column[to] * scale[to] + spread[to];
+        }
+        const lanes own_scale = lanes_select((lane_mask)(sum > 0.0), 1 / sum, zero);
+        const lanes own_spread = lanes_select((lane_mask)(sum > 0.0), zero, uniform);
+        for (size_t to = 0; to < n; to++)
+            column[to] = column[to] * own_scale + own_spread;
+    }
+}
+
+/* These evaluate `address` for each lane's `agent` and policy `k`. */
+#define EACH_LANE(pointers, address)                                                               \
+    for (size_t lane = 0; lane < LANES; lane++) {                                                  \
+        const evoke_agent *agent = chains->agent[lane];                                            \
+        __attribute__((unused)) const size_t k = chains->policy[lane];                             \
+        (pointers)[lane] = (address);                                                              \
+    }
+#define GATHER(target, count, address)                                                             \
+    do {                                                                                           \
+        const double *sources[LANES];                                                              \
+        EACH_LANE(sources, address) lanes_gather(target, sources, count);                          \
+    } while (0)
+#define SCATTER(source, count, address)                                                            \
+    do {                                                                                           \
+        double *targets[LANES];                                                                    \
+        EACH_LANE(targets, address) lanes_scatter(targets, source, count);                         \
+    } while (0)
+
+static void load(const block *chains)
+{
+    const evoke_agent *lead = chains->lead;
+    GATHER(chains->beliefs, lead->trace.horizon * lead->all_states, agent_beliefs(agent, k, 0));
+    GATHER(chains->initial, lead->all_states, agent->initial);
+    GATHER(chains->evidence, (lead->trace.epochs + 1) * lead->joint_states, agent->evidence);
+    for (size_t j = 0; j + 1 < lead->trace.horizon; j++)
+        for (size_t f = 0; f < lead->shape.factors; f++) {
+            const size_t n = lead->shape.states[f],
+                         place = j * chains->matrices + chains->matrix_start[f];
+            GATHER(chains->forward + place, n * n,
+                   agent->used[EVOKE_B][f] + agent_policy_action(agent, k, j, f) * n * n);
+            normalise_both_ways(chains->forward + place, chains->backward + place, n,
+                                chains->message, chains->weight);
+        }
+}
+
+static lanes information(const block *chains, const lanes *joint)
+{
+    const outcome_table *table = &chains->lead->table;
+    lanes sum = lanes_all(0);
+    memset(chains->outcomes, 0, table->outcomes * sizeof(lanes));
+    for (size_t s = 0; s < chains->lead->joint_states; s++) {
+        const lane_mask plausible = (lane_mask)(joint[s] > INFORMATION_FLOOR);
+        /* The test pays for itself only where there are many outcomes to skip. */
+        if (table->first[s + 1] - table->first[s] > 4 && !lanes_any(plausible))
+            continue;
+        const lanes q = lanes_select(plausible, joint[s], lanes_all(0));
+        sum += q * table->negentropy[s];
+        for (size_t i = table->first[s]; i < table->first[s + 1]; i++)
+            chains->outcomes[table->entries.items[i].outcome] +=
+                q * table->entries.items[i].probability;
+    }
+    for (size_t o = 0; o < table->outcomes; o++)
+        sum -= chains->outcomes[o] * lanes_log(chains->outcomes[o] + INFORMATION_FLOOR);
+    return sum;
+}
+
+/* An agent that learns its likelihood has its blocks to itself, so the lead's weights serve. */
+static lanes likelihood_novelty(const evoke_agent *agent, const lanes *joint)
+{
+    lanes sum = lanes_all(0);
+    for (size_t g = 0; g < agent->shape.modalities; g++) {
+        const size_t outcomes = agent->shape.outcomes[g];
+        for (size_t o = 0; agent->counts[EVOKE_A][g] && o < outcomes; o++) {
+            lanes predicted = lanes_all(0), novelty = lanes_all(0);
+            for (size_t s = 0; s < agent->joint_states; s++) {
+                predicted += joint[s] * agent->used[EVOKE_A][g][s * outcomes + o];
+                novelty += joint[s] * agent->novelty[EVOKE_A][g][s * outcomes + o];
+            }
+            sum += predicted * novelty;
+        }
+    }
+    return sum;
+}
+
+static lanes expected_free_energy(const block *chains)
+{
+    const evoke_agent *lead = chains->lead;
+    lanes G = lanes_all(0), *joint = chains->joint;
+    for (size_t j = lead->trace.epochs; j < lead->trace.horizon; j++) {
+        joint[0] = lanes_all(1);
+        for (size_t f = 0, size = 1; f < lead->shape.factors; size *= lead->shape.states[f++])
+            block_extend_joint(joint, size,
+                               chains->beliefs + j * lead->all_states + lead->first_state[f],
+                               lead->shape.states[f]);
+        GATHER(chains->utility, lead->joint_states, agent->table.utility + j * lead->joint_states);
+        for (size_t s = 0; s < lead->joint_states; s++)
+            G += joint[s] * chains->utility[s];
+        if (lead->model->settings.epistemic)
+            G += information(chains, joint);
+        if (lead->model->settings.novelty && lead->learns_likelihood)
+            G += likelihood_novelty(lead, joint);
+    }
+    return G;
+}
+
+static void run_block(block *chains, size_t filled)
+{
+    const evoke_agent *lead = chains->lead;
+    const size_t row = lead->trace.epochs * lead->shape.policies,
+                 history = agent_history_size(lead);
+    for (size_t lane = filled; lane < LANES; lane++) {
+        chains->agent[lane] = chains->agent[filled - 1];
+        chains->policy[lane] = chains->policy[filled - 1];
+    }
+    load(chains);
+    lanes F;
+    KERNEL(block_update_states)(chains, &F);
+    const lanes G = lead->shape.policies > 1 ? expected_free_energy(chains) : lanes_all(0);
+    SCATTER(&F, 1, agent->trace.F + row + k);
+    SCATTER(&G, 1, agent->trace.G + row + k);
+    SCATTER(chains->beliefs, lead->trace.horizon * lead->all_states, agent_beliefs(agent, k, 0));
+    if (lead->recording >= EVOKE_RECORD_UPDATES)
+        SCATTER(chains->updates, history, agent->updates + k * history);
+    if (lead->recording == EVOKE_RECORD_EVERYTHING)
+        SCATTER(chains->errors, history, agent->errors + k * history);
+}
+
+/* Averages each policy's record under the posterior. Here the lanes are neighbouring units. */
+static void average(const evoke_agent *agent, const double *by_policy, double *averaged)
+{
+    const size_t t = agent->trace.epochs, history = agent_history_size(agent);
+    const size_t units = history / EVOKE_ITERATIONS,
+                 stride = agent->shape.epochs * agent->all_states;
+    const double *posterior = agent->trace.R + t * agent->shape.policies;
+    averaged += t * EVOKE_ITERATIONS * stride;
+    for (size_t i = 0; i < history; i += LANES) {
+        lanes sum = lanes_all(0);
+        for (size_t live = 0; live < agent->live_count; live++) {
+            const size_t k = agent->live[live];
+            sum += posterior[k] * lanes_load(by_policy + k * history + i);
+        }
+        lanes_store(averaged + i, sum);
+    }
+    /* Spread the samples out, to leave zeros for the times that are not yet represented. */
+    for (size_t i = EVOKE_ITERATIONS; units < stride && i-- > 0;) {
+        numbers_copy(averaged + i * stride, averaged + i * units, units);
+        numbers_fill(averaged + i * stride + units, stride - units, 0);
+    }
+}
+
+evoke_status KERNEL(infer)(evoke_engine *engine, evoke_agent *const *agents, size_t count,
+                           evoke_error *error)
+{
+    for (size_t member = 0; member < count; member++)
+        TRY(priors_tabulate(agents[member], error));
+    block chains = {.lead = agents[0]};
+    TRY(lay_out(engine, &chains, error));
+    size_t filled = 0;
+    for (size_t member = 0; member < count; member++)
+        for (size_t live = 0; live < agents[member]->live_count; live++) {
+            chains.agent[filled] = agents[member];
+            chains.policy[filled++] = agents[member]->live[live];
+            if (filled == LANES) {
+                run_block(&chains, filled);
+                filled = 0;
+            }
+        }
+    if (filled)
+        run_block(&chains, filled);
+
+    for (size_t member = 0; member < count; member++)
+        policy_add_novelty(agents[member]);
+    for (size_t first = 0; first < count; first += LANES)
+        KERNEL(posterior)(agents + first, smaller(LANES, count - first), engine->workspace.items);
+    for (size_t member = 0; member < count; member++) {
+        const evoke_agent *agent = agents[member];
+        if (agent->recording >= EVOKE_RECORD_UPDATES)
+            average(agent, agent->updates, agent->trace.xn);
+        if (agent->recording == EVOKE_RECORD_EVERYTHING)
+            average(agent, agent->errors, agent->trace.vn);
+    }
+    return EVOKE_OK;
+}

@@ -1,0 +1,95 @@
+/* The end of a trial: Dirichlet counts learn and forget (methods: "Learning"). */
+#include "agent/state.h"
+#include "base/numbers.h"
+
+static const double *observed(const evoke_agent *agent, size_t t, size_t g)
+{
+    return agent->trace.O + t * agent->all_outcomes + agent->first_outcome[g];
+}
+
+static void count_outcomes(const evoke_agent *agent, size_t g, double *gain, double *joint)
+{
+    const size_t outcomes = agent->shape.outcomes[g];
+    for (size_t t = 0; t < agent->trace.epochs; t++) {
+        beliefs_join(agent, agent->trace.X + t * agent->all_states, joint);
+        for (size_t s = 0; s < agent->joint_states; s++)
+            numbers_add(gain + s * outcomes, observed(agent, t, g), outcomes, joint[s]);
+    }
+}
+
+static void count_transitions(const evoke_agent *agent, size_t f, double *gain)
+{
+    const evoke_shape *shape = &agent->shape;
+    const size_t states = shape->states[f];
+    const bool credit_plan =
+        !shape->moving && (agent->model->settings.defects & EVOKE_SPM_B_CREDIT);
+    for (size_t t = 1; t < agent->trace.epochs; t++)
+        for (size_t k = 0; k < shape->policies && !agent->missed[t - 1]; k++) {
+            const int action = credit_plan ? agent_plan(agent, k, t - 1)[f]
+                                           : agent->trace.u[(t - 1) * shape->factors + f];
+            const double *from = agent_beliefs(agent, k, t - 1) + agent->first_state[f];
+            const double *to = agent_beliefs(agent, k, t) + agent->first_state[f];
+            const double weight = agent->trace.R[t * shape->policies + k];
+            for (size_t s = 0; s < states; s++)
+                numbers_add(gain + ((size_t)action * states + s) * states, to, states,
+                            weight * from[s]);
+        }
+}
+
+/* Moving policies are all one policy in the last epoch, so they learn from the epochs before. */
+static void count_policies(const evoke_agent *agent, double *gain)
+{
+    const size_t policies = agent->shape.policies, last = agent->trace.epochs - 1;
+    if (agent->shape.moving && !(agent->model->settings.defects & EVOKE_SPM_E_MOVING))
+        for (size_t t = 0; t < last; t++)
+            numbers_add(gain, agent->trace.R + t * policies, policies, 1);
+    else
+        numbers_copy(gain, agent->trace.R + last * policies, policies);
+}
+
+static void learn_part(evoke_agent *agent, evoke_kind kind, size_t part)
+{
+    const evoke_settings *settings = &agent->model->settings;
+    const size_t rows = evoke_shape_rows(&agent->shape, kind, part),
+                 size = evoke_shape_size(&agent->shape, kind, part);
+    double *gain = agent->scratch, *counts = agent->counts[kind][part];
+    numbers_fill(gain, size, 0);
+    if (kind == EVOKE_A)
+        count_outcomes(agent, part, gain, gain + size);
+    if (kind == EVOKE_B)
+        count_transitions(agent, part, gain);
+    for (size_t t = 0; kind == EVOKE_C && t < agent->trace.epochs; t++)
+        numbers_copy(gain + t * rows, observed(agent, t, part), rows);
+    if (kind == EVOKE_D)
+        numbers_copy(gain, agent->trace.X + agent->first_state[part], size);
+    if (kind == EVOKE_E)
+        count_policies(agent, gain);
+
+    const double rate =
+        kind == EVOKE_D && (settings->defects & EVOKE_SPM_D_RATE) ? 1 : settings->eta;
+    const double *given = agent->model->floors[kind][part];
+    const double *floors = given ? given : agent->floors[kind][part];
+    for (size_t i = 0; i < size; i++)
+        if (counts[i] > 0 || kind == EVOKE_E) /* a zero means "impossible", and stays */
+            counts[i] += settings->omega * (floors[i] - counts[i]) + rate * gain[i];
+}
+
+evoke_status evoke_agent_end(evoke_agent *agent, evoke_error *error)
+{
+    if (agent->phase == BETWEEN_TRIALS || agent->phase == AWAITING_INFERENCE ||
+        agent->trace.epochs == 0)
+        return REFUSE(error, "the agent cannot end a trial now: it must first observe and infer");
+    /* The reset acts on pruned policies too. Nothing reads them until now, so they catch up here.
+     */
+    for (size_t k = 0; k < agent->shape.policies; k++)
+        for (size_t t = agent->last_epoch[k] + 1; t < agent->trace.epochs; t++)
+            beliefs_reset(agent, k);
+    for (size_t j = 0; j < agent->shape.epochs; j++)
+        evoke_agent_belief(agent, j, agent->trace.X + j * agent->all_states);
+    for (evoke_kind kind = 0; kind < EVOKE_KINDS; kind++)
+        for (size_t part = 0; part < evoke_shape_parts(&agent->shape, kind); part++)
+            if (agent->counts[kind][part])
+                learn_part(agent, kind, part);
+    agent->phase = BETWEEN_TRIALS;
+    return EVOKE_OK;
+}

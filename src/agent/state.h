@@ -1,0 +1,135 @@
+/* The inside of an agent, shared by the files of the engine. Letters follow docs/methods.md:
+ * f a factor, g a modality, k a policy, t the present epoch, j the time that a belief is about. */
+#ifndef AGENT_STATE_H
+#define AGENT_STATE_H
+
+#include "base/isa.h"
+#include "base/pool.h"
+
+#include <evoke/agent.h>
+#include <math.h>
+
+#define LOG_FLOOR 1e-16                         /* lg(x) = ln(x + LOG_FLOOR) */
+#define INFORMATION_FLOOR 1.1253517471925912e-7 /* e^-16 */
+#define LEAST_GAIN 3.3546262790251185e-4        /* e^-8: a smaller rise of F pauses the sweeps */
+
+static inline double lg(double x)
+{
+    return log(x + LOG_FLOOR);
+}
+
+/* The likelihood of joint outcomes without its zeros, for the vector kernels. */
+typedef struct {
+    double probability;
+    size_t outcome; /* among the joint outcomes that can occur at all */
+} joint_entry;
+
+typedef struct {
+    bool current;
+    LIST(joint_entry) entries;
+    size_t *first;      /* [joint state + 1]: where its entries start */
+    double *negentropy; /* [joint state] */
+    double *utility;    /* [time][joint state]: expected log preference */
+    size_t *numbering;  /* [joint outcome]: scratch */
+    size_t outcomes;
+} outcome_table;
+
+typedef enum { BETWEEN_TRIALS, AWAITING_OUTCOME, AWAITING_INFERENCE, AWAITING_ACTION } agent_phase;
+
+struct evoke_agent {
+    memory_pool pool;
+    const evoke_model *model;
+    evoke_shape shape;
+    size_t joint_states, joint_outcomes, joint_actions, all_states, all_outcomes;
+    size_t first_state[EVOKE_MAX_PARTS], first_outcome[EVOKE_MAX_PARTS];
+
+    /* What passes from trial to trial. */
+    double *counts[EVOKE_KINDS][EVOKE_MAX_PARTS];
+    const double *floors[EVOKE_KINDS][EVOKE_MAX_PARTS];
+
+    /* What a trial uses: normalised A, D; log C, E; and for B the counts, or else normalised B. */
+    double *used[EVOKE_KINDS][EVOKE_MAX_PARTS];
+    double *novelty[EVOKE_KINDS][EVOKE_MAX_PARTS]; /* W(counts), for a, b and d */
+    double *initial;                               /* the used D of all factors, end to end */
+    bool learns_likelihood;
+    outcome_table table;
+
+    /* The trial. */
+    agent_phase phase;
+    evoke_recording recording, most_recording;
+    evoke_trace trace;
+    double *evidence; /* [epoch][joint state]: likelihood of what was observed */
+    bool *missed;     /* [epoch] */
+    size_t *live, live_count;
+    size_t *last_epoch;    /* [policy]: the latest in which it was live */
+    double precision_rate; /* the posterior beta */
+    bool precision_failed;
+    double *updates, *errors; /* [policy][iteration][time][state] in this epoch */
+    double *scratch; /* as long as the largest array of the model, and no shorter than a joint */
+};
+
+static inline double *agent_beliefs(const evoke_agent *agent, size_t k, size_t j)
+{
+    return agent->trace.Q + (k * agent->shape.epochs + j) * agent->all_states;
+}
+
+/* Beliefs about times before this one hear from the future. */
+static inline size_t agent_backward_limit(const evoke_agent *agent)
+{
+    return agent->shape.moving ? agent->trace.epochs : agent->shape.epochs - 1;
+}
+
+/* The actions that a policy plans between times j and j + 1. */
+static inline const int *agent_plan(const evoke_agent *agent, size_t k, size_t j)
+{
+    const evoke_shape *shape = &agent->shape;
+    return agent->model->policies +
+           (shape->moving ? k : k * (shape->epochs - 1) + j) * shape->factors;
+}
+
+/* The same as inference sees it: a moving policy's past is what was really done. */
+static inline size_t agent_policy_action(const evoke_agent *agent, size_t k, size_t j, size_t f)
+{
+    if (agent->shape.moving && j < agent->trace.epochs)
+        return (size_t)agent->trace.u[j * agent->shape.factors + f];
+    return (size_t)agent_plan(agent, k, j)[f];
+}
+
+/* How many values one policy's updates take in this epoch. */
+static inline size_t agent_history_size(const evoke_agent *agent)
+{
+    return EVOKE_ITERATIONS * agent->trace.horizon * agent->all_states;
+}
+
+/* priors.c: fills `used` and `novelty`, wholly for a new model, else only what is learned. */
+void priors_refresh(evoke_agent *agent, bool new_model);
+EVOKE_CHECKED evoke_status priors_tabulate(evoke_agent *agent, evoke_error *error);
+
+/* beliefs.c */
+void beliefs_join(const evoke_agent *agent, const double *marginals, double *joint);
+void beliefs_reset(const evoke_agent *agent, size_t k);
+
+/* policy.c: the steps after the state updates that are too small to need vectors. */
+void policy_prune(evoke_agent *agent);
+void policy_add_novelty(evoke_agent *agent);
+void policy_posterior(evoke_agent *agent);
+void policy_choose(evoke_agent *agent);
+
+struct evoke_engine {
+    memory_pool pool;
+    evoke_isa isa;
+    number_list workspace;
+};
+
+/* A kernel updates states, then sets F, G, R, w and what is recorded, for at most MOST_LANES
+ * agents that are alike (see engine.c). */
+typedef evoke_status inference_kernel(evoke_engine *engine, evoke_agent *const *agents,
+                                      size_t count, evoke_error *error);
+inference_kernel infer_plain;
+DECLARE_KERNEL(inference_kernel, infer);
+
+/* The vector form of policy_posterior. `workspace` holds 4 x policies x MOST_LANES values. */
+typedef void posterior_kernel(evoke_agent *const *agents, size_t count, double *workspace);
+DECLARE_KERNEL(posterior_kernel, posterior);
+
+#endif

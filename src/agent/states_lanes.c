@@ -1,0 +1,251 @@
+/* The state updates of plain.c for a block of chains.
+ *
+ * The prediction error is a sum of logarithms, so it is the logarithm of one ratio:
+ *
+ *     epsilon = ln(weight / x^m),   weight = past * future * likelihood^m
+ *
+ * where m is 2 if the future speaks and else 1, and every term has its floor added. The update is
+ * x <- x exp(epsilon / tau), normalised. At tau = 4 that is the fourth root of weight * x^(4 - m),
+ * so the logarithm is needed only in the sweeps whose F is read. */
+#include "agent/block.h"
+
+typedef struct {
+    lanes F;
+    lane_mask running;
+    bool masked, scored;
+    lanes *errors; /* null unless they are recorded */
+} sweep_state;
+
+INLINE void multiply(const lanes *restrict matrix, const lanes *restrict x, size_t n,
+                     lanes *restrict message)
+{
+    for (size_t to = 0; to < n; to++)
+        message[to] = LOG_FLOOR + matrix[to] * x[0];
+    for (size_t from = 1; from < n; from++)
+        for (size_t to = 0; to < n; to++)
+            message[to] += matrix[from * n + to] * x[from];
+}
+
+/* Two running sums halve the wait for the total. */
+INLINE lanes total_of(const lanes *values, size_t n)
+{
+    lanes even = values[0], odd = lanes_all(0);
+    for (size_t s = 1; s < n; s++) {
+        if (s % 2)
+            odd += values[s];
+        else
+            even += values[s];
+    }
+    return even + odd;
+}
+
+/* values <- exp(values / divisor), up to a common factor. */
+static void exponentiate(lanes *values, size_t n, double divisor)
+{
+    lanes peak = values[0];
+    for (size_t s = 1; s < n; s++)
+        peak = lanes_max(peak, values[s]);
+    for (size_t s = 0; s < n; s++)
+        values[s] = lanes_exp((values[s] - peak) * (1 / divisor));
+}
+
+/* Leaves epsilon in chains->ratio, given the weights there, and adds this belief's share of F. */
+static void score(const block *chains, sweep_state *sweep, size_t j, size_t f,
+                  const lanes *likelihood)
+{
+    const evoke_agent *lead = chains->lead;
+    const size_t n = lead->shape.states[f], place = j * lead->all_states + lead->first_state[f];
+    const bool two_sided = j < agent_backward_limit(lead);
+    const lanes *x = chains->beliefs + place;
+    lanes *epsilon = chains->ratio, share = lanes_all(0);
+    for (size_t s = 0; s < n; s++) {
+        const lanes floored = x[s] + LOG_FLOOR;
+        epsilon[s] = lanes_log(epsilon[s] / (two_sided ? floored * floored : floored));
+        share += x[s] * epsilon[s];
+    }
+    sweep->F += share / 2;
+    const double factors = (double)lead->shape.factors;
+    if (sweep->scored && likelihood && factors > 1 && j > 0 && j + 1 < lead->trace.horizon)
+        for (size_t s = 0; s < n; s++)
+            sweep->F -= (factors - 1) / factors * x[s] * lanes_log(likelihood[s] + LOG_FLOOR);
+    if (sweep->errors) {
+        const lanes mean = total_of(epsilon, n) / (double)n;
+        for (size_t s = 0; s < n; s++)
+            sweep->errors[place + s] =
+                lanes_select(sweep->running, epsilon[s] - mean, lanes_all(0));
+    }
+}
+
+INLINE void visit_sized(const block *chains, sweep_state *sweep, size_t j, size_t f,
+                        const lanes *likelihood, size_t n, lanes *restrict weight,
+                        lanes *restrict message)
+{
+    const evoke_agent *lead = chains->lead;
+    const double tau = lead->model->settings.tau;
+    const bool two_sided = j < agent_backward_limit(lead);
+    const size_t matrix = j * chains->matrices + chains->matrix_start[f];
+    lanes *x = chains->beliefs + j * lead->all_states + lead->first_state[f];
+
+    if (j == 0)
+        for (size_t s = 0; s < n; s++)
+            weight[s] = chains->initial[lead->first_state[f] + s] + LOG_FLOOR;
+    else
+        multiply(chains->forward + matrix - chains->matrices, x - lead->all_states, n, weight);
+    if (two_sided) {
+        multiply(chains->backward + matrix, x + lead->all_states, n, message);
+        for (size_t s = 0; s < n; s++)
+            weight[s] *= message[s];
+    }
+    if (likelihood)
+        for (size_t s = 0; s < n; s++) {
+            const lanes floored = likelihood[s] + LOG_FLOOR;
+            weight[s] *= two_sided ? floored * floored : floored;
+        }
+
+    if (sweep->scored || sweep->errors || tau != 4) {
+        for (size_t s = 0; s < n; s++)
+            chains->ratio[s] = weight[s];
+        score(chains, sweep, j, f, likelihood);
+    }
+    if (tau == 4)
+        for (size_t s = 0; s < n; s++) {
+            const lanes floored = x[s] + LOG_FLOOR, squared = floored * floored;
+            weight[s] = lanes_fourth_root(weight[s] * (two_sided ? squared : squared * floored));
+        }
+    else {
+        exponentiate(chains->ratio, n, tau);
+        for (size_t s = 0; s < n; s++)
+            weight[s] = (x[s] + LOG_FLOOR) * chains->ratio[s];
+    }
+
+    const lanes scale = 1 / total_of(weight, n);
+    if (sweep->masked)
+        for (size_t s = 0; s < n; s++)
+            x[s] = lanes_select(sweep->running, weight[s] * scale, x[s]);
+    else
+        for (size_t s = 0; s < n; s++)
+            x[s] = weight[s] * scale;
+}
+
+/* Common sizes get code of their own, in which the messages stay in registers. */
+#define VISIT_CASE(n)                                                                              \
+    case n: {                                                                                      \
+        lanes weight[n], message[n];                                                               \
+        visit_sized(chains, sweep, j, f, likelihood, n, weight, message);                          \
+        break;                                                                                     \
+    }
+
+static void visit(const block *chains, sweep_state *sweep, size_t j, size_t f,
+                  const lanes *likelihood)
+{
+    const size_t states = chains->lead->shape.states[f];
+    switch (states) {
+        VISIT_CASE(2);
+        VISIT_CASE(3);
+        VISIT_CASE(4);
+        VISIT_CASE(5);
+        VISIT_CASE(6);
+        VISIT_CASE(8);
+        VISIT_CASE(10);
+    default:
+        visit_sized(chains, sweep, j, f, likelihood, states, chains->weight, chains->message);
+    }
+}
+
+static lanes dot(const lanes *a, const lanes *b, size_t count)
+{
+    lanes sums[4] = {{0}};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t part = 0; part < 4; part++)
+            sums[part] += a[i + part] * b[i + part];
+    for (; i < count; i++)
+        sums[0] += a[i] * b[i];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* Visits every factor at an observed time. Factor f needs the evidence averaged over the new
+ * beliefs before it and the old ones after it. Averaging out the later factors first, and keeping
+ * each stage, serves all factors in about two passes over the joint states. */
+static void visit_observed(const block *chains, sweep_state *sweep, size_t j)
+{
+    const evoke_agent *lead = chains->lead;
+    const evoke_shape *shape = &lead->shape;
+    const lanes *beliefs = chains->beliefs + j * lead->all_states;
+    const lanes *stage[EVOKE_MAX_PARTS]; /* stage[f] spans factors 0 to f */
+    lanes *spare = chains->partial;
+    size_t size = lead->joint_states;
+    stage[shape->factors - 1] = chains->evidence + j * size;
+    for (size_t f = shape->factors - 1; f > 0; f--) {
+        const lanes *x = beliefs + lead->first_state[f];
+        size /= shape->states[f];
+        for (size_t i = 0; i < size; i++) {
+            lanes sum = stage[f][i] * x[0];
+            for (size_t s = 1; s < shape->states[f]; s++)
+                sum += stage[f][s * size + i] * x[s];
+            spare[i] = sum;
+        }
+        stage[f - 1] = spare;
+        spare += size;
+    }
+    visit(chains, sweep, j, 0, stage[0]);
+    chains->joint[0] = lanes_all(1);
+    size = 1;
+    for (size_t f = 1; f < shape->factors; f++) {
+        block_extend_joint(chains->joint, size, beliefs + lead->first_state[f - 1],
+                           shape->states[f - 1]);
+        size *= shape->states[f - 1];
+        for (size_t s = 0; s < shape->states[f]; s++)
+            spare[s] = dot(stage[f] + s * size, chains->joint, size);
+        visit(chains, sweep, j, f, spare);
+    }
+}
+
+static void reset(const block *chains)
+{
+    const evoke_agent *lead = chains->lead;
+    const double erp = lead->model->settings.erp;
+    for (size_t j = 0; j < lead->trace.horizon; j++)
+        for (size_t f = 0; f < lead->shape.factors; f++) {
+            const size_t n = lead->shape.states[f];
+            lanes *x = chains->beliefs + j * lead->all_states + lead->first_state[f];
+            for (size_t s = 0; s < n; s++)
+                x[s] = erp == 4 ? lanes_fourth_root(x[s] + LOG_FLOOR) : lanes_log(x[s] + LOG_FLOOR);
+            if (erp != 4)
+                exponentiate(x, n, erp);
+            const lanes scale = 1 / total_of(x, n);
+            for (size_t s = 0; s < n; s++)
+                x[s] *= scale;
+        }
+}
+
+void KERNEL(block_update_states)(const block *chains, lanes *score)
+{
+    const evoke_agent *lead = chains->lead;
+    const size_t units = lead->trace.horizon * lead->all_states;
+    const bool may_pause = lead->model->settings.early_skip;
+    sweep_state sweep = {0};
+    lanes previous = lanes_all(0);
+    reset(chains);
+    for (size_t i = 0; i < EVOKE_ITERATIONS; i++) {
+        sweep.masked = may_pause && (i == 2 || i == 3);
+        sweep.running = sweep.masked ? sweep.running & (lane_mask)(sweep.F - previous > LEAST_GAIN)
+                                     : ~(lane_mask){0};
+        sweep.scored = (may_pause && i < 3) || i + 1 == EVOKE_ITERATIONS;
+        sweep.errors =
+            lead->recording == EVOKE_RECORD_EVERYTHING ? chains->errors + i * units : NULL;
+        previous = sweep.F;
+        sweep.F = lanes_all(0);
+        const bool needed = !sweep.masked || sweep.errors || lanes_any(sweep.running);
+        for (size_t j = 0; needed && j < lead->trace.horizon; j++) {
+            if (j <= lead->trace.epochs)
+                visit_observed(chains, &sweep, j);
+            else
+                for (size_t f = 0; f < lead->shape.factors; f++)
+                    visit(chains, &sweep, j, f, NULL);
+        }
+        if (lead->recording != EVOKE_RECORD_NOTHING)
+            memcpy(chains->updates + i * units, chains->beliefs, units * sizeof(lanes));
+    }
+    *score = sweep.F;
+}
