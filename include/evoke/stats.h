@@ -1,0 +1,125 @@
+/* Comparing groups of agents. Tests are two-sided, intervals are 95%, differences are a - b, and
+ * what is undefined (too few values, no variance, NaN in the data) is NaN. Methods are in
+ * docs/signals.md. */
+#ifndef EVOKE_STATS_H
+#define EVOKE_STATS_H
+
+#include <evoke/base.h>
+
+/* ---- One number an agent ---- */
+
+typedef struct {
+    size_t n;
+    double mean, sd, sem;
+} evoke_summary;
+
+EVOKE_API evoke_summary evoke_summarise(const double *values, size_t count);
+
+typedef struct {
+    evoke_summary a, b;
+    double difference, low, high; /* of the means, with its interval */
+    double d, d_low, d_high;      /* Cohen's d, with its interval from the noncentral t */
+    double t, df, p;
+} evoke_effect;
+
+/* Independent groups: d by the pooled deviation; t and the difference's interval by Welch. */
+EVOKE_API evoke_effect evoke_effect_between(const double *a, size_t count_a, const double *b,
+                                            size_t count_b);
+
+/* Pairs: d by the deviation of the differences. With b null, a one-sample test against 0. */
+EVOKE_API evoke_effect evoke_effect_paired(const double *a, const double *b, size_t count);
+
+/* Holm's correction. NaNs stay NaN and do not count as tests. `adjusted` may be `p`. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_holm(const double *p, size_t count, double *adjusted,
+                                                evoke_error *error);
+
+typedef struct {
+    double r, low, high, p; /* the interval is by Fisher's z, and p by Student's t */
+} evoke_correlation;
+
+EVOKE_API evoke_correlation evoke_pearson(const double *x, const double *y, size_t count);
+EVOKE_API EVOKE_CHECKED evoke_status evoke_spearman(const double *x, const double *y, size_t count,
+                                                    evoke_correlation *correlation,
+                                                    evoke_error *error);
+
+/* The power of the two-sample t test with n in each group; n need not be whole. */
+EVOKE_API double evoke_t_power(double d, double n, double alpha);
+
+/* The least whole n a group that has this power; infinite if it is over 1e12. */
+EVOKE_API double evoke_t_sample_size(double d, double power, double alpha);
+
+/* factors[column] for design[row][column], with an intercept implied. A column that is constant,
+ * or that the others explain wholly, has an infinite factor. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_variance_inflation(const double *design, size_t rows,
+                                                              size_t columns, double *factors,
+                                                              evoke_error *error);
+
+/* ---- Several numbers an agent ---- */
+
+typedef struct {
+    const double *values; /* [agent][point], all finite */
+    size_t agents;
+    size_t stride; /* from one agent's first point to the next's; 0 for the number of points */
+} evoke_courses;
+
+typedef struct {
+    double difference, low, high, t, p; /* Welch's; t is 0 and p is 1 where no agent differs */
+} evoke_point_test;
+
+typedef struct {
+    size_t first, last; /* points, from 0, both inside the cluster */
+    double mass, p;     /* the mass is the summed t, with its sign */
+} evoke_cluster;
+
+typedef struct {
+    size_t permutations; /* 5,000 is usual. If there are no more splits than this, all are used. */
+    uint64_t seed;
+    evoke_isa isa;
+} evoke_cluster_settings;
+
+/* The cluster permutation test, with at least 2 agents a group. `tests` (which may be null) and
+ * `clusters` each have room for `points`. Every cluster is given, whatever its p, in order of time.
+ * Swapping the groups only changes signs, and the number of threads changes nothing. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_cluster_test(const evoke_courses *a,
+                                                        const evoke_courses *b, size_t points,
+                                                        const evoke_cluster_settings *settings,
+                                                        evoke_point_test *tests,
+                                                        evoke_cluster *clusters,
+                                                        size_t *cluster_count, evoke_error *error);
+
+typedef struct {
+    double F, df_effect, df_error, p, partial_eta_squared;
+    double p_corrected; /* by Greenhouse and Geisser; for the group term it is p */
+} evoke_anova_term;
+
+typedef struct {
+    evoke_anova_term group, period, interaction;
+    double epsilon; /* Greenhouse and Geisser's */
+} evoke_anova;
+
+/* The mixed two-way ANOVA of groups[group], of any sizes, by periods repeated within agents. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_anova_mixed(const evoke_courses *groups,
+                                                       size_t group_count, size_t periods,
+                                                       evoke_anova *anova, evoke_error *error);
+
+/* ---- The mean of many long traces ----
+ *
+ * Values are rounded to a grid of 2^-40 and summed as integers, so the result does not depend on
+ * the order of adding or merging. An array of tallies, one a sample, is plain data: start it
+ * zeroed, lengthen it with zeros, and save it as five 64-bit words a sample. */
+
+typedef struct {
+    uint64_t n, sum[2], squares[2]; /* 128-bit integers, the low word first */
+} evoke_tally;
+
+enum { EVOKE_TALLY_MOST_VALUE = 1024, EVOKE_TALLY_MOST_TRACES = 1 << 27 };
+
+/* Adds a trace to the first `samples` tallies. A refusal leaves them as they were. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_tally_add(evoke_tally *tallies, const double *trace,
+                                                     size_t samples, evoke_error *error);
+EVOKE_API EVOKE_CHECKED evoke_status evoke_tally_merge(evoke_tally *tallies,
+                                                       const evoke_tally *others, size_t samples,
+                                                       evoke_error *error);
+EVOKE_API evoke_summary evoke_tally_read(const evoke_tally *tally); /* of one sample */
+
+#endif
