@@ -1,0 +1,26 @@
+/* The right-hand side of the balloon model for a batch, in the form that GSL calls.
+ *
+ * The state is [variable][member]. GSL always takes a step of 1: each member's derivatives are
+ * scaled by the seconds that it is to advance, so no member's step depends on another's. */
+#ifndef SIGNAL_FLOW_H
+#define SIGNAL_FLOW_H
+
+#include "base/isa.h"
+
+enum { SIGNAL, INFLOW, VOLUME, DEOXY, BALLOON_VARIABLES }; /* s, f, v, q */
+
+typedef struct {
+    size_t width;            /* members, rounded up to fill the lanes */
+    double *drive, *seconds; /* each of these is [member] */
+    double *kappa, *gamma, *per_tau;
+    double *stiffness;      /* 1/alpha - 1 */
+    double *log_unused;     /* ln(1 - E0) */
+    double *odds_of_unused; /* (1 - E0)/E0 */
+} flow_batch;
+
+typedef int flow_kernel(double time, const double *state, double *change, void *batch);
+
+flow_kernel flow_plain;
+DECLARE_KERNEL(flow_kernel, flow);
+
+#endif

@@ -1,0 +1,308 @@
+/* The streaming LFP stage (docs/signals.md, "LFP").
+ *
+ * Potentials collect in a window that is filtered whenever it is full. Blocks thus lie at fixed
+ * places in the signal, however it arrives. Once a rest is as long as the filter its output is
+ * zero, so the remainder is only noted, and is put back as zeros at the end. */
+#include "base/numbers.h"
+#include "signal/filter.h"
+#include "signal/taps.h"
+
+#include <string.h>
+
+enum { MOST_SAMPLES = 1 << 28, MOST_ENTRIES = 1 << 28, LEAST_BLOCK = 512 };
+
+typedef struct {
+    size_t position; /* among the filtered samples */
+    size_t samples;
+} silence;
+
+struct evoke_lfp {
+    memory_pool pool;
+    evoke_lfp_settings settings;
+    depolarise_kernel *depolarise;
+    filter_kernel *filter;
+    filter_work work;
+    size_t taps_cut_at;
+    double *window;      /* [block + reach][unit]; it starts `reach` rows before its first output */
+    number_list *traces; /* the means, then the rms, then any kept units */
+    double **targets;    /* the same order */
+    size_t trace_count;
+
+    size_t samples, rows, filtered;
+    size_t steady; /* how many of the latest rows are known to be equal; 0 before the first */
+    LIST(silence) silences;
+    bool finished;
+};
+
+static void design_filter(evoke_lfp *lfp, size_t samples)
+{
+    filter_work *work = &lfp->work;
+    const size_t cut_at = smaller(samples, work->reach), size = work->fourier.size;
+    if (lfp->taps_cut_at &&
+        (lfp->settings.filter != EVOKE_FILTER_SPM || lfp->taps_cut_at == cut_at))
+        return;
+    lfp->taps_cut_at = cut_at;
+    taps_design(&lfp->settings, cut_at, work->taps);
+    fftw_complex *signal = work->fourier.signal;
+    memset(signal, 0, size * sizeof *signal);
+    for (size_t lag = 0; lag <= work->reach; lag++)
+        signal[lag][0] = signal[(size - lag) % size][0] = work->taps[lag];
+    fftw_execute(work->fourier.forward);
+    for (size_t i = 0; i < size; i++)
+        work->response[i][0] = work->response[i][1] = work->fourier.spectrum[i][0] / (double)size;
+}
+
+static evoke_status set_regions(evoke_lfp *lfp, const evoke_lfp_layout *layout, evoke_error *error)
+{
+    filter_work *work = &lfp->work;
+    const size_t units = layout->units, regions = layout->membership ? layout->regions : 1;
+    if (units == 0 || regions == 0 || regions > MOST_ENTRIES / units)
+        return REFUSE(error,
+                      "the LFP has %zu units in %zu regions; it needs at least 1 of each, "
+                      "and their product may not pass %d",
+                      units, regions, MOST_ENTRIES);
+    bool *membership = NULL;
+    ALLOCATE(membership, &lfp->pool, regions * units);
+    ALLOCATE(work->region_sizes, &lfp->pool, regions);
+    for (size_t r = 0; r < regions; r++) {
+        for (size_t i = r * units; i < (r + 1) * units; i++) {
+            membership[i] = !layout->membership || layout->membership[i];
+            work->region_sizes[r] += membership[i];
+        }
+        if (work->region_sizes[r] == 0)
+            return REFUSE(error, "region %zu has no units; give it at least one", r + 1);
+    }
+    work->units = units;
+    work->regions = regions;
+    work->membership = membership;
+    return EVOKE_OK;
+}
+
+static evoke_status build(evoke_lfp *lfp, const evoke_lfp_layout *layout, evoke_error *error)
+{
+    filter_work *work = &lfp->work;
+    memory_pool *pool = &lfp->pool;
+    TRY(set_regions(lfp, layout, error));
+    work->reach = taps_reach(&lfp->settings);
+    TRY(fourier_make(&work->fourier, larger(8 * work->reach, LEAST_BLOCK), pool, error));
+    const size_t rows = work->fourier.size + work->reach;
+    if (work->units > MOST_ENTRIES / rows)
+        return REFUSE(error, "the LFP has %zu units, and this filter allows %zu; choose fewer",
+                      work->units, MOST_ENTRIES / rows);
+    lfp->trace_count = 2 * work->regions + (layout->keep_units ? work->units : 0);
+    ALLOCATE(work->taps, pool, work->reach + 1);
+    ALLOCATE(work->response, pool, work->fourier.size);
+    ALLOCATE(lfp->window, pool, rows * work->units);
+    ALLOCATE(lfp->traces, pool, lfp->trace_count);
+    ALLOCATE(lfp->targets, pool, lfp->trace_count);
+    work->means = lfp->targets;
+    work->rms = work->means + work->regions;
+    work->kept = layout->keep_units ? work->rms + work->regions : NULL;
+    evoke_lfp_reset(lfp);
+    return EVOKE_OK;
+}
+
+evoke_status evoke_lfp_new(const evoke_lfp_settings *settings, const evoke_lfp_layout *layout,
+                           evoke_isa isa, evoke_lfp **lfp, evoke_error *error)
+{
+    *lfp = NULL;
+    TRY(evoke_lfp_check(settings, error));
+    TRY(isa_require(isa, error));
+    memory_pool pool = {0};
+    evoke_lfp *made = NULL;
+    ALLOCATE(made, &pool, 1);
+    made->pool = pool;
+    made->settings = *settings;
+    made->depolarise = isa == EVOKE_ISA_PLAIN ? depolarise_plain : CHOOSE_KERNEL(depolarise, isa);
+    made->filter = isa == EVOKE_ISA_PLAIN ? filter_plain : CHOOSE_KERNEL(filter, isa);
+    const evoke_status status = build(made, layout, error);
+    if (status == EVOKE_OK)
+        *lfp = made;
+    else
+        evoke_lfp_free(made);
+    return status;
+}
+
+void evoke_lfp_free(evoke_lfp *lfp)
+{
+    if (lfp)
+        pool_free(&lfp->pool);
+}
+
+void evoke_lfp_reset(evoke_lfp *lfp)
+{
+    lfp->samples = lfp->filtered = lfp->steady = lfp->silences.count = 0;
+    lfp->rows = lfp->work.reach;
+    lfp->finished = false;
+}
+
+static double *row_at(const evoke_lfp *lfp, size_t row)
+{
+    return lfp->window + row * lfp->work.units;
+}
+
+/* Pads the signal beyond the row `edge`, in the direction -1 or 1. */
+static void reflect(evoke_lfp *lfp, size_t edge, ptrdiff_t direction)
+{
+    const size_t units = lfp->work.units, length = lfp->filtered + lfp->rows - lfp->work.reach;
+    const bool mirror = lfp->settings.filter == EVOKE_FILTER_SPM;
+    const ptrdiff_t outwards = direction * (ptrdiff_t)units;
+    double *end = row_at(lfp, edge);
+    for (size_t lag = 1; lag <= lfp->work.reach; lag++) {
+        const double *inner = end - outwards * (ptrdiff_t)smaller(lag - mirror, length - 1);
+        double *outer = end + outwards * (ptrdiff_t)lag;
+        for (size_t unit = 0; unit < units; unit++)
+            outer[unit] = mirror ? inner[unit] : 2 * end[unit] - inner[unit];
+    }
+}
+
+static void begin_filtering(evoke_lfp *lfp)
+{
+    if (lfp->filtered > 0)
+        return;
+    design_filter(lfp, lfp->samples);
+    reflect(lfp, lfp->work.reach, -1);
+}
+
+/* Filters as much of the window as one transform holds, and drops the rows that are done with. */
+static evoke_status filter_block(evoke_lfp *lfp, evoke_error *error)
+{
+    const size_t samples = smaller(lfp->rows, lfp->work.fourier.size) - 2 * lfp->work.reach;
+    for (size_t i = 0; i < lfp->trace_count; i++) {
+        RESERVE(lfp->traces[i], &lfp->pool, lfp->filtered + samples);
+        lfp->targets[i] = lfp->traces[i].items + lfp->filtered;
+    }
+    lfp->filter(&lfp->work, lfp->window, samples);
+    lfp->filtered += samples;
+    lfp->rows -= samples;
+    memmove(lfp->window, row_at(lfp, samples), lfp->rows * lfp->work.units * sizeof(double));
+    return EVOKE_OK;
+}
+
+static evoke_status accept_rows(evoke_lfp *lfp, size_t rows, evoke_error *error)
+{
+    lfp->rows += rows;
+    if (lfp->rows < lfp->work.fourier.size)
+        return EVOKE_OK;
+    begin_filtering(lfp);
+    return filter_block(lfp, error);
+}
+
+static evoke_status repeat_last_row(evoke_lfp *lfp, size_t samples, evoke_error *error)
+{
+    for (; samples > 0 && lfp->steady <= 2 * lfp->work.reach; samples--, lfp->steady++) {
+        numbers_copy(row_at(lfp, lfp->rows), row_at(lfp, lfp->rows - 1), lfp->work.units);
+        TRY(accept_rows(lfp, 1, error));
+    }
+    if (samples == 0)
+        return EVOKE_OK;
+    const size_t position = lfp->filtered + lfp->rows - 2 * lfp->work.reach;
+    const size_t count = lfp->silences.count;
+    if (count && lfp->silences.items[count - 1].position == position)
+        lfp->silences.items[count - 1].samples += samples;
+    else
+        APPEND(lfp->silences, &lfp->pool, (silence){position, samples});
+    return EVOKE_OK;
+}
+
+static evoke_status check_room(const evoke_lfp *lfp, size_t samples, evoke_error *error)
+{
+    if (lfp->finished)
+        return REFUSE(error, "the LFP is finished; reset it to start another");
+    if (samples > MOST_SAMPLES - lfp->samples)
+        return REFUSE(error, "the LFP would pass its limit of %d samples; split the run",
+                      MOST_SAMPLES);
+    return EVOKE_OK;
+}
+
+static evoke_status refuse_rates(const evoke_lfp *lfp, const double *rates, evoke_error *error)
+{
+    size_t i = 0;
+    while (is_rate(rates[i]))
+        i++;
+    const size_t sample = lfp->samples + i / lfp->work.units;
+    return REFUSE(error, "unit %zu is %.9g at sample %zu; a rate is a probability, from 0 to 1",
+                  i % lfp->work.units + 1, rates[i], sample + 1);
+}
+
+evoke_status evoke_lfp_push(evoke_lfp *lfp, const double *rates, size_t samples, evoke_error *error)
+{
+    TRY(check_room(lfp, samples, error));
+    while (samples > 0) {
+        const size_t opening_rest = lfp->steady ? 0 : lfp->samples;
+        const size_t rows = opening_rest ? 1 : smaller(samples, lfp->work.fourier.size - lfp->rows);
+        if (!lfp->depolarise(rates, rows * lfp->work.units, row_at(lfp, lfp->rows)))
+            return refuse_rates(lfp, rates, error);
+        lfp->samples += rows;
+        lfp->steady = 1;
+        TRY(accept_rows(lfp, rows, error));
+        TRY(repeat_last_row(lfp, opening_rest, error));
+        rates += rows * lfp->work.units;
+        samples -= rows;
+    }
+    return EVOKE_OK;
+}
+
+evoke_status evoke_lfp_hold(evoke_lfp *lfp, size_t samples, evoke_error *error)
+{
+    TRY(check_room(lfp, samples, error));
+    lfp->samples += samples;
+    return lfp->steady ? repeat_last_row(lfp, samples, error) : EVOKE_OK;
+}
+
+static void restore_silences(const evoke_lfp *lfp, double *trace)
+{
+    size_t from = lfp->filtered, to = lfp->samples;
+    for (size_t i = lfp->silences.count; i-- > 0;) {
+        const silence gap = lfp->silences.items[i];
+        to -= from - gap.position;
+        memmove(trace + to, trace + gap.position, (from - gap.position) * sizeof *trace);
+        to -= gap.samples;
+        numbers_fill(trace + to, gap.samples, 0);
+        from = gap.position;
+    }
+}
+
+evoke_status evoke_lfp_finish(evoke_lfp *lfp, evoke_error *error)
+{
+    TRY(check_room(lfp, 0, error));
+    if (!lfp->steady)
+        return REFUSE(error, "the LFP has no rates to filter; give it at least one sample");
+    begin_filtering(lfp);
+    reflect(lfp, lfp->rows - 1, 1);
+    lfp->rows += lfp->work.reach;
+    while (lfp->rows > 2 * lfp->work.reach)
+        TRY(filter_block(lfp, error));
+    for (size_t i = 0; i < lfp->trace_count; i++) {
+        RESERVE(lfp->traces[i], &lfp->pool, lfp->samples);
+        restore_silences(lfp, lfp->traces[i].items);
+    }
+    lfp->finished = true;
+    return EVOKE_OK;
+}
+
+size_t evoke_lfp_samples(const evoke_lfp *lfp)
+{
+    return lfp->samples;
+}
+
+static const double *trace_among(const evoke_lfp *lfp, size_t first, size_t count, size_t index)
+{
+    return lfp->finished && index < count ? lfp->traces[first + index].items : NULL;
+}
+
+const double *evoke_lfp_mean(const evoke_lfp *lfp, size_t region)
+{
+    return trace_among(lfp, 0, lfp->work.regions, region);
+}
+
+const double *evoke_lfp_rms(const evoke_lfp *lfp, size_t region)
+{
+    return trace_among(lfp, lfp->work.regions, lfp->work.regions, region);
+}
+
+const double *evoke_lfp_unit(const evoke_lfp *lfp, size_t unit)
+{
+    const size_t first = 2 * lfp->work.regions;
+    return trace_among(lfp, first, lfp->trace_count - first, unit);
+}

@@ -1,0 +1,129 @@
+/* A trace at other times: cubic interpolation, and resampling by a Kaiser-windowed sinc. */
+#include "signal/trace.h"
+
+#include "base/numbers.h"
+#include "base/pool.h"
+
+#include <gsl/gsl_sf_bessel.h>
+#include <math.h>
+
+enum { MOST_SAMPLES = 1 << 28, MOST_THINNING = 100000 };
+
+/* The sinc is tabled at PHASES points between zeros, out to ZEROS zeros. With this beta it is flat
+ * to 96% of its cut-off and 100 dB down from 104%, which spares 32 Hz at a step of 15 ms. */
+enum { ZEROS = 80, PHASES = 512 };
+#define KAISER_BETA 10.0
+#define PASS_BAND 0.96
+
+evoke_status trace_check(const evoke_trace *trace, evoke_error *error)
+{
+    if (trace->samples == 0 || trace->samples > MOST_SAMPLES)
+        return REFUSE(error, "the trace has %zu samples; it must have from 1 to %d", trace->samples,
+                      MOST_SAMPLES);
+    if (!(trace->step_seconds > 0 && isfinite(trace->step_seconds)))
+        return REFUSE(error, "the trace's time step is %g s; it must be above 0 and finite",
+                      trace->step_seconds);
+    for (size_t i = 0; i < trace->samples; i++)
+        if (!isfinite(trace->values[i]))
+            return REFUSE(error, "sample %zu of the trace is %g; it must be finite", i + 1,
+                          trace->values[i]);
+    return EVOKE_OK;
+}
+
+double trace_extended(const evoke_trace *trace, ptrdiff_t index)
+{
+    const double *values = trace->values;
+    const size_t last = trace->samples - 1;
+    if (index < 0)
+        return 2 * values[0] - values[smaller((size_t)-index, last)];
+    if ((size_t)index > last)
+        return 2 * values[last] - values[last - smaller((size_t)index - last, last)];
+    return values[index];
+}
+
+/* Lagrange's polynomial through the four nearest samples. */
+static double interpolate(const evoke_trace *trace, double position)
+{
+    const size_t count = smaller(4, trace->samples);
+    const size_t first = smaller((size_t)fmax(position - 1, 0), trace->samples - count);
+    double sum = 0;
+    for (size_t i = first; i < first + count; i++) {
+        double weight = 1;
+        for (size_t j = first; j < first + count; j++)
+            if (j != i)
+                weight *= (position - (double)j) / ((double)i - (double)j);
+        sum += weight * trace->values[i];
+    }
+    return sum;
+}
+
+evoke_status evoke_trace_sample(const evoke_trace *trace, const double *seconds, size_t count,
+                                double *values, evoke_error *error)
+{
+    TRY(trace_check(trace, error));
+    const double end = (double)trace->samples * trace->step_seconds;
+    for (size_t i = 0; i < count; i++) {
+        if (!(seconds[i] >= 0 && seconds[i] <= end * (1 + 1e-12)))
+            return REFUSE(error, "time %zu is %.9g s, but the trace runs from 0 to %.9g s", i + 1,
+                          seconds[i], end);
+        values[i] = interpolate(trace, seconds[i] / trace->step_seconds);
+    }
+    return EVOKE_OK;
+}
+
+size_t evoke_trace_length_at(const evoke_trace *trace, double rate_hz)
+{
+    const double length =
+        ceil((double)trace->samples * trace->step_seconds * rate_hz * (1 - 1e-12));
+    return length > 0 && length <= MOST_SAMPLES ? (size_t)length : 0;
+}
+
+static void table_sinc(double *table)
+{
+    table[0] = gsl_sf_bessel_I0(KAISER_BETA);
+    for (int i = 1; i < ZEROS * PHASES; i++) {
+        const double angle = M_PI * i / PHASES, share = (double)i / (ZEROS * PHASES);
+        table[i] = sin(angle) / angle * gsl_sf_bessel_I0(KAISER_BETA * sqrt(1 - share * share));
+    }
+}
+
+/* `cutoff` is a share of the trace's Nyquist frequency. The weights are scaled to sum to 1. */
+static double weigh_around(const evoke_trace *trace, const double *table, double cutoff,
+                           double position)
+{
+    const double reach = ZEROS / cutoff;
+    const ptrdiff_t last = (ptrdiff_t)floor(position + reach);
+    double sum = 0, total = 0;
+    for (ptrdiff_t i = (ptrdiff_t)ceil(position - reach); i <= last; i++) {
+        const double place = fabs((double)i - position) * (cutoff * PHASES);
+        const ptrdiff_t below = (ptrdiff_t)place;
+        const double weight =
+            table[below] + (place - (double)below) * (table[below + 1] - table[below]);
+        sum += weight * ((size_t)i < trace->samples ? trace->values[i] : trace_extended(trace, i));
+        total += weight;
+    }
+    return sum / total;
+}
+
+evoke_status evoke_trace_resample(const evoke_trace *trace, double rate_hz, double *values,
+                                  evoke_error *error)
+{
+    error_tame_gsl();
+    TRY(trace_check(trace, error));
+    const size_t length = evoke_trace_length_at(trace, rate_hz);
+    const double ratio = rate_hz * trace->step_seconds;
+    if (length == 0 || ratio * MOST_THINNING < 1)
+        return REFUSE(error,
+                      "the new rate is %g Hz; it must be at least %g Hz, and give at most "
+                      "%d samples",
+                      rate_hz, 1 / (trace->step_seconds * MOST_THINNING), MOST_SAMPLES);
+    memory_pool pool = {0};
+    double *table = NULL;
+    ALLOCATE(table, &pool, ZEROS * PHASES + 2);
+    table_sinc(table);
+    const double cutoff = ratio < 1 - 1e-9 ? PASS_BAND * ratio : 1;
+    for (size_t i = 0; i < length; i++)
+        values[i] = weigh_around(trace, table, cutoff, (double)i / ratio);
+    pool_free(&pool);
+    return EVOKE_OK;
+}
