@@ -1,0 +1,90 @@
+/* The discs and arrows of a diagram. Positions are complex numbers, so a product is a turn. */
+#include "figure/paint.h"
+
+#include <complex.h>
+
+static const double BEND = 0.16; /* how far an arrow bows, as a share of its length */
+
+typedef struct {
+    double complex start, first, second, tip; /* a cubic Bezier curve */
+} curve;
+
+static double complex centre_of(const placed_plot *plot, size_t node)
+{
+    const evoke_node *at = &plot->source->nodes[node];
+    return scale_place(&plot->x, at->x) + I * scale_place(&plot->y, at->y);
+}
+
+static double complex unit(double complex vector)
+{
+    return vector / cabs(vector);
+}
+
+/* Arrows bow to their left, which parts those that go there from those that come back. */
+static curve join(const placed_plot *plot, size_t from, size_t to)
+{
+    const double radius = plot->node_radius;
+    const double complex a = centre_of(plot, from), b = centre_of(plot, to);
+    const double bow = fmin(BEND * cabs(b - a), 1.5 * radius);
+    const double complex aside = -I * unit(b - a) * bow * 4 / 3;
+    const double complex leave = unit((b - a) / 4 + aside), arrive = unit((a - b) / 4 + aside);
+    const double complex start = a + radius * leave, tip = b + radius * arrive;
+    const double reach = fmin(cabs(tip - start) / 3, 3 * radius);
+    const double complex middle = (a + b) / 2 + 1.3 * aside;
+    return (curve){start, start + reach * unit(unit(middle - start) + leave),
+                   tip + reach * unit(unit(middle - tip) + arrive), tip};
+}
+
+/* A loop stands above a disc in the upper half of the plot, and hangs below the others. */
+static curve loop(const placed_plot *plot, size_t node)
+{
+    const double complex centre = centre_of(plot, node);
+    const bool upper = cimag(centre) <= (plot->frame.top + plot->frame.bottom) / 2 + 0.01;
+    const double complex out = (upper ? -I : I) * plot->node_radius;
+    const double far = 1.2 * LOOP_RADII;
+    return (curve){centre + out * cexp(-0.35 * I), centre + far * out * cexp(-0.45 * I),
+                   centre + far * out * cexp(0.45 * I), centre + out * cexp(0.35 * I)};
+}
+
+static void line_to(cairo_t *cairo, double complex at)
+{
+    cairo_line_to(cairo, creal(at), cimag(at));
+}
+
+static void paint_arrow(const canvas *on, const placed_plot *plot, const evoke_arrow *arrow)
+{
+    cairo_t *cairo = on->cairo;
+    const curve path =
+        arrow->from == arrow->to ? loop(plot, arrow->from) : join(plot, arrow->from, arrow->to);
+    const double size = fmin(on->weight, plot->node_radius / 10);
+    const double width = (0.3 + 1.2 * fmin(fmax(arrow->weight, 0), 1)) * size;
+    const double complex head = unit(path.second - path.tip) * (2.2 * size + 1.6 * width);
+    const double complex neck = path.tip + 0.9 * head, second = path.second + 0.3 * head;
+    pen_colour(on, arrow->colour, 1);
+    cairo_set_line_width(cairo, width);
+    line_to(cairo, path.start);
+    cairo_curve_to(cairo, creal(path.first), cimag(path.first), creal(second), cimag(second),
+                   creal(neck), cimag(neck));
+    cairo_stroke(cairo);
+    line_to(cairo, path.tip);
+    line_to(cairo, path.tip + head * (1 + 0.42 * I));
+    line_to(cairo, path.tip + head * (1 - 0.42 * I));
+    cairo_fill(cairo);
+}
+
+void diagram_paint(const canvas *on, const placed_plot *plot)
+{
+    const evoke_plot *source = plot->source;
+    for (size_t i = 0; i < source->arrow_count; i++)
+        if (!isnan(source->arrows[i].weight))
+            paint_arrow(on, plot, &source->arrows[i]);
+    cairo_set_line_width(on->cairo, AXIS_PT * on->weight);
+    for (size_t i = 0; i < source->node_count; i++) {
+        const double complex centre = centre_of(plot, i);
+        cairo_arc(on->cairo, creal(centre), cimag(centre), plot->node_radius, 0, 2 * M_PI);
+        pen_colour(on, source->nodes[i].colour, 1);
+        cairo_fill_preserve(on->cairo);
+        pen_colour(on, colour_mix(source->nodes[i].colour, 0, 0.55), 1);
+        cairo_stroke(on->cairo);
+    }
+}
