@@ -8,6 +8,7 @@
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_integration.h>
 #include <gsl/gsl_roots.h>
+#include <gsl/gsl_sf_gamma.h>
 #include <math.h>
 
 enum { NODES = 64, MOST_ITERATIONS = 200 };
@@ -18,7 +19,13 @@ double fisher_p(double F, double df_effect, double df_error)
     error_tame_gsl();
     if (!(F >= 0 && df_effect > 0 && df_error > 0))
         return NAN;
-    return gsl_cdf_fdist_Q(F, df_effect, df_error);
+    /* For great df, GSL's distribution finds the tail as 1 - P, and so loses a small p. */
+    const double p = gsl_cdf_fdist_Q(F, df_effect, df_error);
+    if (p > 1e-3)
+        return p;
+    const double x = df_error / (df_error + df_effect * F);
+    gsl_sf_result tail;
+    return gsl_sf_beta_inc_e(df_error / 2, df_effect / 2, x, &tail) ? p : tail.val;
 }
 
 double student_p(double t, double df)
