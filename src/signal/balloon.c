@@ -22,11 +22,9 @@ enum { MOST_MEMBERS = 1 << 20 };
 #define TOLERANCE 1e-6
 
 typedef struct {
-    double k[3];                       /* times V0 */
-    double weights[BALLOON_VARIABLES]; /* of each variable's error, over the tolerance */
-    double steps, step_seconds;        /* a sample is this many whole steps of this length */
-    double left, stride;   /* in whole steps: what remains of the sample, and the pace */
-    size_t samples, taken; /* begun since rest, and within this push */
+    double steps, step_seconds; /* a sample is this many whole steps of this length */
+    double left, stride;        /* in whole steps: what remains of the sample, and the pace */
+    size_t samples, taken;      /* begun since rest, and within this push */
 } balloon_member;
 
 struct evoke_balloon {
@@ -35,6 +33,7 @@ struct evoke_balloon {
     double sample_seconds;
     balloon_member *members;
     flow_batch batch;
+    appraise_kernel *appraise;
     gsl_odeiv2_system system;
     gsl_odeiv2_step *stepper;
     double *state, *before, *errors; /* [variable][member] */
@@ -58,17 +57,17 @@ static void set_member(evoke_balloon *balloon, size_t m, const evoke_balloon_con
     member->steps = ceil(balloon->sample_seconds / longest * (1 - 1e-6));
     member->step_seconds = balloon->sample_seconds / member->steps;
 
-    evoke_balloon_coefficients(c, member->k);
-    double sensitivity = 0;
+    double k[3], sensitivity = 0;
+    evoke_balloon_coefficients(c, k);
     for (size_t i = 0; i < 3; i++) {
-        member->k[i] *= c->V0;
-        sensitivity += fabs(member->k[i]) / TOLERANCE;
+        batch->k[i][m] = c->V0 * k[i];
+        sensitivity += fabs(batch->k[i][m]) / TOLERANCE;
     }
     /* Errors in s and f reach BOLD weakened, but last for as many cycles as the flow rings. */
     const double ringing = 0.25 * fmax(1, sqrt(c->gamma) / c->kappa);
-    member->weights[SIGNAL] = sensitivity * ringing / sqrt(c->gamma);
-    member->weights[INFLOW] = sensitivity * ringing;
-    member->weights[VOLUME] = member->weights[DEOXY] = sensitivity;
+    batch->weights[SIGNAL][m] = sensitivity * ringing / sqrt(c->gamma);
+    batch->weights[INFLOW][m] = sensitivity * ringing;
+    batch->weights[VOLUME][m] = batch->weights[DEOXY][m] = sensitivity;
 }
 
 static evoke_status build(evoke_balloon *balloon, const evoke_balloon_constants *constants,
@@ -78,11 +77,15 @@ static evoke_status build(evoke_balloon *balloon, const evoke_balloon_constants 
     const size_t group = isa == EVOKE_ISA_PLAIN ? 1 : MOST_LANES;
     batch->width = (balloon->count + group - 1) / group * group;
     const size_t size = BALLOON_VARIABLES * batch->width;
-    double **columns[] = {&batch->drive,      &batch->seconds,       &batch->kappa,
-                          &batch->gamma,      &batch->per_tau,       &batch->stiffness,
-                          &batch->log_unused, &batch->odds_of_unused};
+    double **columns[] = {&batch->drive,      &batch->seconds,        &batch->kappa,
+                          &batch->gamma,      &batch->per_tau,        &batch->stiffness,
+                          &batch->log_unused, &batch->odds_of_unused, &batch->k[0],
+                          &batch->k[1],       &batch->k[2],           &batch->bold,
+                          &batch->misfit};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         ALLOCATE(*columns[i], &balloon->pool, batch->width);
+    for (size_t i = 0; i < BALLOON_VARIABLES; i++)
+        ALLOCATE(batch->weights[i], &balloon->pool, batch->width);
     ALLOCATE(balloon->members, &balloon->pool, balloon->count);
     ALLOCATE(balloon->state, &balloon->pool, size);
     ALLOCATE(balloon->before, &balloon->pool, size);
@@ -90,6 +93,7 @@ static evoke_status build(evoke_balloon *balloon, const evoke_balloon_constants 
     for (size_t m = 0; m < balloon->count; m++)
         set_member(balloon, m, &constants[m]);
     flow_kernel *flow = isa == EVOKE_ISA_PLAIN ? flow_plain : CHOOSE_KERNEL(flow, isa);
+    balloon->appraise = isa == EVOKE_ISA_PLAIN ? appraise_plain : CHOOSE_KERNEL(appraise, isa);
     balloon->system = (gsl_odeiv2_system){.function = flow, .dimension = size, .params = batch};
     balloon->stepper = gsl_odeiv2_step_alloc(gsl_odeiv2_step_rk2, size);
     evoke_balloon_reset(balloon);
@@ -140,6 +144,7 @@ void evoke_balloon_reset(evoke_balloon *balloon)
     numbers_fill(balloon->state, BALLOON_VARIABLES * width, 1);
     numbers_fill(balloon->state + SIGNAL * width, width, 0);
     numbers_fill(balloon->batch.drive, width, 0);
+    numbers_fill(balloon->batch.bold, width, 0);
     for (size_t m = 0; m < balloon->count; m++) {
         balloon->members[m].left = 0;
         balloon->members[m].stride = 1;
@@ -158,11 +163,8 @@ static inline bool plan_step(evoke_balloon *balloon, size_t m, const evoke_ballo
     balloon_member *member = &balloon->members[m];
     const flow_batch *batch = &balloon->batch;
     if (member->left == 0 && member->taken < piece->samples) {
-        const double v = balloon->state[VOLUME * batch->width + m];
-        const double q = balloon->state[DEOXY * batch->width + m];
-        const double *k = member->k;
         batch->drive[m] = piece->gain * piece->drive[member->taken];
-        piece->bold[member->taken++] = k[0] * (1 - q) + k[1] * (1 - q / v) + k[2] * (1 - v);
+        piece->bold[member->taken++] = batch->bold[m];
         member->left = member->steps;
         member->samples++;
     }
@@ -177,18 +179,15 @@ static inline bool judge_step(evoke_balloon *balloon, size_t m)
     const size_t width = balloon->batch.width;
     if (member->left == 0)
         return true;
-    double misfit = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < BALLOON_VARIABLES; i++)
-        misfit += member->weights[i] * fabs(balloon->errors[i * width + m]);
-    if (!(balloon->state[INFLOW * width + m] > 0))
-        return false;
+    const double misfit = balloon->batch.misfit[m];
     if (misfit <= 1) {
         member->left -= next_stride(member);
         if (member->stride < 1 && misfit < 0.1) /* twice the step has eight times the estimate */
             member->stride *= 2;
         return true;
     }
+    if (!(balloon->state[INFLOW * width + m] > 0))
+        return false;
     for (size_t i = 0; i < BALLOON_VARIABLES; i++)
         balloon->state[i * width + m] = balloon->before[i * width + m];
     member->stride /= 2;
@@ -226,6 +225,7 @@ evoke_status evoke_balloon_push(evoke_balloon *balloon, const evoke_balloon_piec
                                                   balloon->errors, NULL, NULL, &balloon->system);
         if (failure)
             return FAIL(error, "GSL could not step the balloon model: %s", gsl_strerror(failure));
+        balloon->appraise(&balloon->batch, balloon->state, balloon->errors);
         busy = false;
         for (size_t m = 0; m < balloon->count; m++) {
             if (!judge_step(balloon, m)) {

@@ -26,3 +26,22 @@ int KERNEL(flow)(double time, const double *state, double *change, void *batch)
     }
     return GSL_SUCCESS;
 }
+
+void KERNEL(appraise)(const flow_batch *batch, const double *state, const double *errors)
+{
+    const flow_batch b = *batch;
+    for (size_t m = 0; m < b.width; m += LANES) {
+        const lanes f = lanes_load(state + INFLOW * b.width + m);
+        const lanes v = lanes_load(state + VOLUME * b.width + m);
+        const lanes q = lanes_load(state + DEOXY * b.width + m);
+        lanes_store(b.bold + m, lanes_load(b.k[0] + m) * (1 - q) +
+                                    lanes_load(b.k[1] + m) * (1 - q / v) +
+                                    lanes_load(b.k[2] + m) * (1 - v));
+        lanes misfit = {0};
+        for (size_t i = 0; i < BALLOON_VARIABLES; i++) {
+            const lanes estimate = lanes_load(errors + i * b.width + m);
+            misfit += lanes_load(b.weights[i] + m) * lanes_max(estimate, -estimate);
+        }
+        lanes_store(b.misfit + m, lanes_select((lane_mask)(f > 0), misfit, lanes_all(INFINITY)));
+    }
+}

@@ -67,3 +67,16 @@ int flow_plain(double time, const double *state, double *change, void *batch)
     }
     return GSL_SUCCESS;
 }
+
+void appraise_plain(const flow_batch *batch, const double *state, const double *errors)
+{
+    const size_t width = batch->width;
+    double *const *k = batch->k;
+    for (size_t m = 0; m < width; m++) {
+        const double v = state[VOLUME * width + m], q = state[DEOXY * width + m];
+        batch->bold[m] = k[0][m] * (1 - q) + k[1][m] * (1 - q / v) + k[2][m] * (1 - v);
+        batch->misfit[m] = state[INFLOW * width + m] > 0 ? 0 : INFINITY;
+        for (size_t i = 0; i < BALLOON_VARIABLES; i++)
+            batch->misfit[m] += batch->weights[i][m] * fabs(errors[i * width + m]);
+    }
+}
