@@ -82,6 +82,17 @@ INLINE lanes lanes_max(lanes a, lanes b)
 #endif
 }
 
+INLINE lanes lanes_min(lanes a, lanes b)
+{
+#if defined(LANES_AVX512)
+    return _mm512_min_pd(a, b);
+#elif defined(LANES_AVX2)
+    return _mm256_min_pd(a, b);
+#else
+    return lanes_select((lane_mask)(a < b), a, b);
+#endif
+}
+
 INLINE lanes lanes_sqrt(lanes x)
 {
     for (int lane = 0; lane < LANES; lane++)
