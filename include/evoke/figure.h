@@ -21,7 +21,7 @@ typedef struct {
     const char *label; /* for the legend */
     uint32_t colour;   /* 0xRRGGBB */
     size_t count;
-    const double *x, *y, *low, *high;
+    const double *x, *y, *low, *high; /* a null x is 0, 1, ... */
 } evoke_series;
 
 /* A stretch of x to point out, as a bar along the top of the plot; one row for each colour. */

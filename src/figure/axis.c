@@ -108,12 +108,14 @@ static text_block largest_name(figure_page *page, const naming *way)
 static naming thinned(figure_page *page, naming way, double slot)
 {
     const double count = (double)(way.end - way.first);
-    for (double needed = page->em; (double)way.stride * slot < needed && (double)way.stride < count;
-         needed = largest_name(page, &way).height)
-        way.stride = (size_t)fmin(ceil(needed / slot * (1 + 1e-9)), count);
-    while ((double)way.stride < count &&
-           (double)way.stride * slot < largest_name(page, &way).height)
-        way.stride++;
+    const double tallest = slot < page->em ? page->em : largest_name(page, &way).height;
+    if (slot >= tallest)
+        return way;
+    const double space = 0.6 * page->em;
+    for (double needed = tallest + space;
+         (double)way.stride * slot < needed && (double)way.stride < count;
+         needed = largest_name(page, &way).height + space)
+        way.stride = (size_t)fmin(fmax(ceil(needed / slot), (double)way.stride + 1), count);
     return way;
 }
 
@@ -167,9 +169,15 @@ static evoke_status lay_out_names(figure_page *page, const evoke_axis *axis, sca
     }
     ALLOCATE(along->ticks, &page->pool, (way.end - way.first) / way.stride + 1);
     for (size_t i = way.first; i < way.end; i += way.stride) {
+        const text_block name = page_text(page, way.names[i], way.wrap_pt, way.align);
+        const double at = scale_place(along, (double)i);
+        /* Among thinned names, a tall one that would hang far over an end is left out too. */
+        const double to_end = fmin(fabs(at - along->start), fabs(at - along->end));
+        if (way.stride > 1 && way.end - way.first > 2 * way.stride &&
+            name.height / 2 > to_end + page->em)
+            continue;
         along->ticks[along->tick_count++] = (double)i;
-        write_at_tick(page, place, page_text(page, way.names[i], way.wrap_pt, way.align),
-                      scale_place(along, (double)i), way.angle);
+        write_at_tick(page, place, name, at, way.angle);
     }
     return EVOKE_OK;
 }

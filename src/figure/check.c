@@ -6,6 +6,7 @@ enum {
     MOST_PLOTS = 400,
     MOST_SERIES = 10000,
     MOST_NODES = 200,
+    MOST_BARS = 100000, /* each is drawn, where lines and markers are reduced */
     MOST_CELLS = 1 << 28
 };
 
@@ -97,6 +98,11 @@ static evoke_status check_plot(const evoke_panel *panel, const evoke_plot *plot,
         TRY(check_list("points", series->y, series->count, MOST_CELLS, error));
         if ((unsigned)series->mark > EVOKE_BARS)
             return REFUSE(error, "series %zu has the unknown mark %d", i, series->mark);
+        const bool line = series_is_line(series);
+        if (series->count > MOST_BARS && (series->mark == EVOKE_BARS || (series->low && !line)))
+            return REFUSE(error,
+                          "series %zu has %zu bars or error bars; draw at most %d, or use a line",
+                          i, series->count, MOST_BARS);
         if (!series->low != !series->high)
             return REFUSE(error, "series %zu needs both low and high, or neither", i);
     }

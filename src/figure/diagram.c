@@ -3,7 +3,7 @@
 
 #include <complex.h>
 
-static const double BEND = 0.16; /* how far an arrow bows, as a share of its length */
+static const double BEND = 0.18; /* how far an arrow bows, as a share of its length */
 
 typedef struct {
     double complex start, first, second, tip; /* a cubic Bezier curve */
@@ -25,14 +25,11 @@ static curve join(const placed_plot *plot, size_t from, size_t to)
 {
     const double radius = plot->node_radius;
     const double complex a = centre_of(plot, from), b = centre_of(plot, to);
-    const double bow = fmin(BEND * cabs(b - a), 1.5 * radius);
-    const double complex aside = -I * unit(b - a) * bow * 4 / 3;
-    const double complex leave = unit((b - a) / 4 + aside), arrive = unit((a - b) / 4 + aside);
-    const double complex start = a + radius * leave, tip = b + radius * arrive;
-    const double reach = fmin(cabs(tip - start) / 3, 3 * radius);
-    const double complex middle = (a + b) / 2 + 1.3 * aside;
-    return (curve){start, start + reach * unit(unit(middle - start) + leave),
-                   tip + reach * unit(unit(middle - tip) + arrive), tip};
+    const double complex ahead = unit(b - a), aside = -I * ahead;
+    const double complex turn = cexp(I * fmin(0.17 * cabs(b - a) / radius - 0.15, 0.8));
+    const double complex start = a + radius * ahead / turn, tip = b - radius * ahead * turn;
+    const double complex bow = aside * fmin(BEND * cabs(tip - start), 1.3 * radius);
+    return (curve){start, start + 0.3 * (tip - start) + bow, tip - 0.3 * (tip - start) + bow, tip};
 }
 
 /* A loop stands above a disc in the upper half of the plot, and hangs below the others. */

@@ -2,12 +2,12 @@
  * figure's, so cells stay sharp even in a viewer that smooths, and finer cells are averaged. */
 #include "figure/paint.h"
 
-enum { SHADES = 511, LONGEST_SIDE = 8192 };
+enum { SHADES = 511, LONGEST_SIDE = 4096 };
 
-/* The cells in view along one side, and the pixels that show them. */
+/* What is in view along one side: where it starts and ends on the page, and in cells. */
 typedef struct {
-    size_t first, cells, pixels;
-    double from, to; /* on the page */
+    interval page, cells;
+    size_t cell_count, pixels;
 } strip;
 
 typedef struct {
@@ -16,25 +16,26 @@ typedef struct {
     uint32_t shades[SHADES];
 } colouring;
 
+static strip make_strip(const canvas *on, interval page, interval cells, size_t cell_count)
+{
+    if (page.least > page.most) {
+        page = (interval){page.most, page.least};
+        cells = (interval){cells.most, cells.least};
+    }
+    page = (interval){pen_snap(on, page.least), pen_snap(on, page.most)};
+    const double pixels = fmin(round((page.most - page.least) / on->pixel), LONGEST_SIDE);
+    return (strip){page, cells, cell_count, (size_t)pixels};
+}
+
 static strip strip_in_view(const canvas *on, const scale *along, interval edges, size_t count)
 {
-    const double cell = (edges.most - edges.least) / (double)count;
-    const double a = (along->range.least - edges.least) / cell,
-                 b = (along->range.most - edges.least) / cell;
-    const double first = fmax(floor(fmin(a, b) + 1e-9), 0),
-                 end = fmin(ceil(fmax(a, b) - 1e-9), (double)count);
-    if (!(first < end))
+    const double least = fmax(fmin(edges.least, edges.most), along->range.least),
+                 most = fmin(fmax(edges.least, edges.most), along->range.most);
+    if (least >= most)
         return (strip){0};
-    strip side = {.first = (size_t)first,
-                  .cells = (size_t)(end - first),
-                  .from = scale_place(along, edges.least + first * cell),
-                  .to = scale_place(along, edges.least + end * cell)};
-    const double pixels = fmin(ceil(fabs(side.to - side.from) / on->pixel), LONGEST_SIDE);
-    if (pixels < end - first)
-        side.pixels = (size_t)pixels;
-    else
-        side.pixels = side.cells * (on->raster ? 1 : (size_t)pixels / side.cells);
-    return side;
+    const double cell = (edges.most - edges.least) / (double)count;
+    return make_strip(on, (interval){scale_place(along, least), scale_place(along, most)},
+                      (interval){(least - edges.least) / cell, (most - edges.least) / cell}, count);
 }
 
 static uint32_t colour_of_cell(const colouring *paints, size_t cell)
@@ -48,25 +49,37 @@ static uint32_t colour_of_cell(const colouring *paints, size_t cell)
     return paints->shades[shade < 0 ? 0 : shade >= SHADES ? SHADES - 1 : (size_t)shade];
 }
 
-static size_t first_cell(strip side, size_t pixel)
+typedef struct {
+    size_t first, end;
+} cell_run;
+
+/* The cells whose centres a pixel covers, or else the one under its own centre. */
+static cell_run cells_of_pixel(const strip *side, size_t pixel)
 {
-    return side.first + pixel * side.cells / side.pixels;
+    const double step = (side->cells.most - side->cells.least) / (double)side->pixels;
+    const double centre = side->cells.least + ((double)pixel + 0.5) * step;
+    const double half = fmax(fabs(step), 1) / 2, count = (double)side->cell_count;
+    const double first = fmin(fmax(floor(centre - half + 0.5), 0), count - 1);
+    return (cell_run){(size_t)first,
+                      (size_t)fmin(fmax(floor(centre + half + 0.5), first + 1), count)};
 }
 
-static uint32_t colour_of_pixel(const colouring *paints, strip across, strip down, size_t x,
-                                size_t y)
+static bool same_cells(cell_run a, cell_run b)
 {
-    const size_t left = first_cell(across, x), right = MAX(first_cell(across, x + 1), left + 1);
-    const size_t top = first_cell(down, y), bottom = MAX(first_cell(down, y + 1), top + 1);
+    return a.first == b.first && a.end == b.end;
+}
+
+static uint32_t mean_colour(const colouring *paints, cell_run columns, cell_run rows)
+{
     size_t red = 0, green = 0, blue = 0;
-    for (size_t row = top; row < bottom; row++)
-        for (size_t column = left; column < right; column++) {
+    for (size_t row = rows.first; row < rows.end; row++)
+        for (size_t column = columns.first; column < columns.end; column++) {
             const uint32_t colour = colour_of_cell(paints, row * paints->grid->columns + column);
             red += colour >> 16 & 255;
             green += colour >> 8 & 255;
             blue += colour & 255;
         }
-    const size_t count = (right - left) * (bottom - top);
+    const size_t count = MAX((columns.end - columns.first) * (rows.end - rows.first), 1);
     return (uint32_t)(red / count << 16 | green / count << 8 | blue / count);
 }
 
@@ -74,18 +87,25 @@ static void fill_image(cairo_surface_t *image, const colouring *paints, strip ac
 {
     const size_t stride = (size_t)cairo_image_surface_get_stride(image) / sizeof(uint32_t);
     uint32_t *row = (uint32_t *)(void *)cairo_image_surface_get_data(image);
+    cell_run columns[LONGEST_SIDE];
+    for (size_t x = 0; x < across.pixels; x++)
+        columns[x] = cells_of_pixel(&across, x);
     for (size_t y = 0; y < down.pixels; y++, row += stride) {
-        if (y && first_cell(down, y) == first_cell(down, y - 1))
+        const cell_run rows = cells_of_pixel(&down, y);
+        if (y && same_cells(rows, cells_of_pixel(&down, y - 1))) {
             memcpy(row, row - stride, stride * sizeof *row);
-        else
-            for (size_t x = 0; x < across.pixels; x++)
-                row[x] = 0xFF000000 | colour_of_pixel(paints, across, down, x, y);
+            continue;
+        }
+        for (size_t x = 0; x < across.pixels; x++)
+            row[x] = x && same_cells(columns[x], columns[x - 1])
+                         ? row[x - 1]
+                         : 0xFF000000 | mean_colour(paints, columns[x], rows);
     }
     cairo_surface_mark_dirty(image);
 }
 
 static evoke_status paint_cells(const canvas *on, const colouring *paints, strip across, strip down,
-                                box frame, evoke_error *error)
+                                evoke_error *error)
 {
     if (!across.pixels || !down.pixels)
         return EVOKE_OK;
@@ -95,11 +115,9 @@ static evoke_status paint_cells(const canvas *on, const colouring *paints, strip
     if (status == CAIRO_STATUS_SUCCESS) {
         fill_image(image, paints, across, down);
         cairo_save(on->cairo);
-        pen_box(on, frame);
-        cairo_clip(on->cairo);
-        cairo_translate(on->cairo, across.from, down.from);
-        cairo_scale(on->cairo, (across.to - across.from) / (double)across.pixels,
-                    (down.to - down.from) / (double)down.pixels);
+        cairo_translate(on->cairo, across.page.least, down.page.least);
+        cairo_scale(on->cairo, (across.page.most - across.page.least) / (double)across.pixels,
+                    (down.page.most - down.page.least) / (double)down.pixels);
         cairo_set_source_surface(on->cairo, image, 0, 0);
         cairo_pattern_set_filter(cairo_get_source(on->cairo), CAIRO_FILTER_NEAREST);
         cairo_paint(on->cairo);
@@ -123,9 +141,9 @@ evoke_status heat_paint(const canvas *on, const placed_panel *panel, const place
     paints.colour.start = 0;
     paints.colour.end = SHADES;
     mix_shades(paints.shades, panel->source->diverging);
-    return paint_cells(
-        on, &paints, strip_in_view(on, &plot->x, grid_edges(grid, false), grid->columns),
-        strip_in_view(on, &plot->y, grid_edges(grid, true), grid->rows), plot->frame, error);
+    return paint_cells(on, &paints,
+                       strip_in_view(on, &plot->x, grid_edges(grid, false), grid->columns),
+                       strip_in_view(on, &plot->y, grid_edges(grid, true), grid->rows), error);
 }
 
 evoke_status heat_paint_bar(const canvas *on, const placed_panel *panel, evoke_error *error)
@@ -135,6 +153,7 @@ evoke_status heat_paint_bar(const canvas *on, const placed_panel *panel, evoke_e
     mix_shades(paints.shades, panel->source->diverging);
     const evoke_grid ramp = {.rows = SHADES, .columns = 1, .pixels = paints.shades};
     paints.grid = &ramp;
-    return paint_cells(on, &paints, (strip){0, 1, 16, area.left, area.right},
-                       (strip){0, SHADES, SHADES, area.bottom, area.top}, area, error);
+    return paint_cells(
+        on, &paints, make_strip(on, (interval){area.left, area.right}, (interval){0, 1}, 1),
+        make_strip(on, (interval){area.bottom, area.top}, (interval){0, SHADES}, SHADES), error);
 }

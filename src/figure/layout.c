@@ -7,6 +7,8 @@ enum { MOST_ROUNDS = 40, LETTERS = 26 };
 
 static const double BORDER_PT = 2, COLUMN_GAP_EM = 1.6, ROW_GAP_EM = 1.0;
 
+static const double ALIGNING_SHARE = 0.15; /* of its plots that a panel gives up to line up */
+
 static void fill_defaults(evoke_figure *figure)
 {
     if (figure->width_mm == 0)
@@ -74,25 +76,32 @@ static bool has_axes(const placed_panel *panel)
     return !panel->source->x.hidden || !panel->source->y.hidden;
 }
 
+static void share_side(double *margin, double need, double other_need, double spare)
+{
+    if (other_need - need <= spare)
+        *margin = fmax(*margin, other_need);
+}
+
 /* Lines up the axes of each row and column. Sides that differ widely are left as they are. */
 static void share_margins(figure_page *page)
 {
     placed_panel *const end = page->panels + page->figure.panel_count;
-    for (placed_panel *a = page->panels; a < end; a++)
+    for (placed_panel *a = page->panels; a < end; a++) {
+        a->margins = a->needs;
+        const double spare = ALIGNING_SHARE * (box_width(a->cell) - a->needs.left - a->needs.right);
         for (const placed_panel *b = page->panels; b < end; b++) {
             if (!has_axes(a) || !has_axes(b))
                 continue;
             if (a->row == b->row) {
-                a->margins.top = fmax(a->margins.top, b->margins.top);
-                a->margins.bottom = fmax(a->margins.bottom, b->margins.bottom);
+                a->margins.top = fmax(a->margins.top, b->needs.top);
+                a->margins.bottom = fmax(a->margins.bottom, b->needs.bottom);
             }
-            if (fabs(a->cell.left - b->cell.left) < 0.01 &&
-                !a->source->y.category_count == !b->source->y.category_count)
-                a->margins.left = fmax(a->margins.left, b->margins.left);
-            if (fabs(a->cell.right - b->cell.right) < 0.01 &&
-                a->has_colour_bar == b->has_colour_bar)
-                a->margins.right = fmax(a->margins.right, b->margins.right);
+            if (fabs(a->cell.left - b->cell.left) < 0.01)
+                share_side(&a->margins.left, a->needs.left, b->needs.left, spare);
+            if (fabs(a->cell.right - b->cell.right) < 0.01)
+                share_side(&a->margins.right, a->needs.right, b->needs.right, spare);
         }
+    }
 }
 
 /* A row's height is its margins, which are fixed, and its plots, which stretch. */
@@ -103,7 +112,7 @@ typedef struct {
 static row_height measure_row(figure_page *page, size_t row)
 {
     const double column = page->width / (double)page->figure.columns;
-    const double ordinary = 6.5 * fmax(page->em, 7) + 0.22 * column;
+    const double ordinary = 6.5 * fmax(page->em, 7) + 0.21 * column;
     double total = 0, margins = 0;
     for (size_t i = 0; i < page->figure.panel_count; i++) {
         const placed_panel *panel = &page->panels[i];

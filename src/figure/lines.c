@@ -17,8 +17,9 @@ typedef struct {
     box limits;
     point last;
     bool started, joined; /* there is a last point; the path ends at it */
-    bool in_pieces;
+    bool dashed;
     int segments;
+    double length;
 } tracer;
 
 static double column_of(const canvas *on, const placed_plot *plot, double x)
@@ -47,6 +48,12 @@ static point between(point from, point to, double share)
     return (point){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)};
 }
 
+static void set_dashes(const canvas *on, double offset)
+{
+    const double dashes[] = {3 * on->weight, 1.8 * on->weight};
+    cairo_set_dash(on->cairo, dashes, COUNT_OF(dashes), fmod(offset, dashes[0] + dashes[1]));
+}
+
 static void trace_to(tracer *line, point to)
 {
     cairo_t *cairo = line->on->cairo;
@@ -65,8 +72,11 @@ static void trace_to(tracer *line, point to)
         cairo_move_to(cairo, start.x, start.y);
     cairo_line_to(cairo, end.x, end.y);
     line->joined = shares.most == 1;
-    if (line->in_pieces && ++line->segments % PIECE_SEGMENTS == 0) {
+    line->length += hypot(end.x - start.x, end.y - start.y);
+    if (line->on->raster && ++line->segments % PIECE_SEGMENTS == 0) {
         cairo_stroke(cairo);
+        if (line->dashed)
+            set_dashes(line->on, line->length);
         line->joined = false;
     }
 }
@@ -84,12 +94,12 @@ static bool is_finite(point at)
 
 void lines_set_pen(const canvas *on, const evoke_series *series)
 {
-    const double dashes[] = {3 * on->weight, 1.8 * on->weight};
     const bool dashed = series->mark == EVOKE_DASHED;
     pen_colour(on, series->colour, 1);
     cairo_set_line_width(on->cairo, LINE_PT * on->weight);
     cairo_set_line_cap(on->cairo, dashed ? CAIRO_LINE_CAP_BUTT : CAIRO_LINE_CAP_ROUND);
-    cairo_set_dash(on->cairo, dashes, dashed ? 2 : 0, 0);
+    if (dashed)
+        set_dashes(on, 0);
 }
 
 /* Traces the first, extreme and last points of one column. Returns the index after them. */
@@ -129,7 +139,7 @@ void lines_paint(const canvas *on, const placed_plot *plot, const evoke_series *
     tracer line = {.on = on,
                    .limits = {frame.left - OVERSHOOT_PT, frame.top - OVERSHOOT_PT,
                               frame.right + OVERSHOOT_PT, frame.bottom + OVERSHOOT_PT},
-                   .in_pieces = on->raster && series->mark != EVOKE_DASHED};
+                   .dashed = series->mark == EVOKE_DASHED};
     cairo_save(on->cairo);
     lines_set_pen(on, series);
     for (size_t i = 0; i < series->count;)

@@ -7,11 +7,6 @@ enum { FEW_POINTS = 100, MANY_POINTS = 5000 };
 
 static const double MARKER_PT = 1.5, CAP_PT = 1.3; /* a radius, and half a width */
 
-static bool is_line(const evoke_series *series)
-{
-    return series->mark == EVOKE_LINE || series->mark == EVOKE_DASHED;
-}
-
 static double clamp(double value, double least, double most)
 {
     return fmin(fmax(value, least), most);
@@ -126,15 +121,21 @@ evoke_status marks_paint(const canvas *on, const placed_plot *plot, evoke_error 
     clip_to_frame(on, plot->frame, 0);
     for (size_t i = 0; i < plot->bar_count; i++)
         paint_bar(on, plot, &plot->bars[i]);
+    if (plot->bar_count && plot->y.range.least < 0 && plot->y.range.most >= 0) {
+        const double zero = scale_place(&plot->y, 0);
+        pen_colour(on, 0, 1);
+        pen_rule(on, (box){plot->frame.left, zero, plot->frame.right, zero}, AXIS_PT);
+        cairo_fill(on->cairo);
+    }
     for (size_t i = 0; i < count; i++)
-        if (is_line(&all[i]) && all[i].low)
+        if (series_is_line(&all[i]) && all[i].low)
             lines_paint_band(on, plot, &all[i]);
 
     /* A line along the edge keeps its full width, and a marker on the edge is drawn whole. */
     for (size_t i = 0; i < count; i++) {
         const bool marked = all[i].mark == EVOKE_POINTS || all[i].mark == EVOKE_MARKED;
         clip_to_frame(on, plot->frame, LINE_PT * on->weight / 2);
-        if (is_line(&all[i]) || all[i].mark == EVOKE_MARKED)
+        if (series_is_line(&all[i]) || all[i].mark == EVOKE_MARKED)
             lines_paint(on, plot, &all[i]);
         if (marked) {
             paint_error_bars(on, plot, &all[i]);
@@ -152,19 +153,20 @@ void marks_paint_key(const canvas *on, const legend_key *key, double em)
     const box swatch = {key->left, key->middle - 0.36 * em, key->left + KEY_EM * em,
                         key->middle + 0.36 * em};
     cairo_save(on->cairo);
-    if (series->mark == EVOKE_BARS || (is_line(series) && series->low)) {
+    if (series->mark == EVOKE_BARS || (series_is_line(series) && series->low)) {
         pen_colour(on, series->colour, series->mark == EVOKE_BARS ? 1 : BAND_OPACITY);
         pen_box(on, swatch);
         cairo_fill(on->cairo);
     }
     lines_set_pen(on, series);
-    if (is_line(series) || series->mark == EVOKE_MARKED) {
+    if (series_is_line(series) || series->mark == EVOKE_MARKED) {
         cairo_set_line_cap(on->cairo, CAIRO_LINE_CAP_BUTT);
         cairo_move_to(on->cairo, swatch.left, key->middle);
         cairo_line_to(on->cairo, swatch.right, key->middle);
         cairo_stroke(on->cairo);
     }
     if (series->mark == EVOKE_POINTS || series->mark == EVOKE_MARKED)
-        paint_marker(on, (swatch.left + swatch.right) / 2, key->middle, MARKER_PT * on->weight);
+        paint_marker(on, swatch.right - (series->mark == EVOKE_POINTS ? 0.3 : KEY_EM / 2) * em,
+                     key->middle, MARKER_PT * on->weight);
     cairo_restore(on->cairo);
 }

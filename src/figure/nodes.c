@@ -39,7 +39,7 @@ static text_block name_of(figure_page *page, const placed_plot *plot, size_t nod
     char number[24];
     snprintf(number, sizeof number, "%zu", node + 1);
     return text_set(&page->setter, numbered ? number : plot->source->nodes[node].label,
-                    (text_style){size_pt, 1.7 * plot->node_radius, PANGO_ALIGN_CENTER, false, 0});
+                    (text_style){size_pt, 1.8 * plot->node_radius, PANGO_ALIGN_CENTER, false, 0});
 }
 
 /* The radius of a disc that holds any of the names. */
@@ -73,21 +73,14 @@ static const char *make_key(figure_page *page, const evoke_plot *plot)
     return key;
 }
 
-static bool in_view(const scale *along, double value)
-{
-    return value >= along->range.least && value <= along->range.most;
-}
-
 evoke_status nodes_lay_out(figure_page *page, placed_plot *plot, const char **key,
                            evoke_error *error)
 {
     const evoke_plot *source = plot->source;
-    for (size_t i = 0; i < source->node_count; i++) {
-        plot->x.range = plot->x_range;
-        plot->y.range = plot->y_range;
-        if (!in_view(&plot->x, source->nodes[i].x) || !in_view(&plot->y, source->nodes[i].y))
+    for (size_t i = 0; i < source->node_count; i++)
+        if (!interval_holds(plot->x_range, source->nodes[i].x) ||
+            !interval_holds(plot->y_range, source->nodes[i].y))
             return REFUSE(error, "node %zu is outside the limits of the axes; widen them", i);
-    }
     double radius = 2.6 * page->em;
     while (radius > 1 && !try_radius(plot, radius))
         radius *= 0.96;

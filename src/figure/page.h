@@ -11,7 +11,7 @@
 #define PT_PER_MM (72 / 25.4)
 #define PT_PER_INCH 72.0
 
-/* Shared by layout and painting, in font sizes. */
+/* Lengths that several files share, most in font sizes. */
 #define TICK_EM 0.36
 #define KEY_EM 1.9
 #define SPAN_ROW_EM 0.45
@@ -71,7 +71,8 @@ typedef struct {
     char letter[4];
     size_t row;  /* of the figure */
     box cell;    /* all that it may use */
-    box margins; /* from each side of the cell to the plots */
+    box needs;   /* of its text, from each side of the cell to the plots */
+    box margins; /* those, widened to line up with other panels */
     double gap_x, gap_y;
     bool has_colour_bar;
     box colour_bar;
@@ -117,6 +118,16 @@ static inline double scale_place(const scale *along, double value)
 static inline double series_x(const evoke_series *series, size_t index)
 {
     return series->x ? series->x[index] : (double)index;
+}
+
+static inline bool series_is_line(const evoke_series *series)
+{
+    return series->mark == EVOKE_LINE || series->mark == EVOKE_DASHED;
+}
+
+static inline bool interval_holds(interval range, double value)
+{
+    return value >= range.least && value <= range.most;
 }
 
 static inline bool axis_is_fixed(const evoke_axis *axis)
@@ -174,7 +185,7 @@ EVOKE_CHECKED evoke_status legend_lay_out(figure_page *page, const evoke_panel *
 EVOKE_CHECKED evoke_status nodes_lay_out(figure_page *page, placed_plot *plot, const char **key,
                                          evoke_error *error);
 
-/* panel.c. Lays out within the present margins and gaps, then widens those that were too narrow. */
+/* panel.c. Lays out within the present margins and gaps, then widens its needs and gaps to fit. */
 EVOKE_CHECKED evoke_status panel_lay_out(figure_page *page, placed_panel *panel, bool *widened,
                                          evoke_error *error);
 double panel_least_height(figure_page *page, const placed_panel *panel);

@@ -11,11 +11,6 @@ evoke_status paint_status(cairo_status_t status, evoke_error *error)
     return FAIL(error, "cairo could not draw the figure: %s", cairo_status_to_string(status));
 }
 
-static bool in_range(const scale *along, double value)
-{
-    return value >= along->range.least && value <= along->range.most;
-}
-
 static void paint_rules(const canvas *on, const placed_plot *plot)
 {
     const evoke_plot *source = plot->source;
@@ -23,13 +18,13 @@ static void paint_rules(const canvas *on, const placed_plot *plot)
     pen_colour(on, RULE_GREY, 1);
     for (size_t i = 0; i < source->x_rule_count; i++) {
         const double x = scale_place(&plot->x, source->x_rules[i]);
-        if (in_range(&plot->x, source->x_rules[i]))
+        if (interval_holds(plot->x.range, source->x_rules[i]))
             pen_rule(on, (box){x, frame.top, x, frame.bottom}, RULE_PT);
     }
     cairo_fill(on->cairo);
     for (size_t i = 0; i < source->y_rule_count; i++) {
         const double y = scale_place(&plot->y, source->y_rules[i]);
-        if (in_range(&plot->y, source->y_rules[i]))
+        if (interval_holds(plot->y.range, source->y_rules[i]))
             pen_rule(on, (box){frame.left, y, frame.right, y}, RULE_PT);
     }
     cairo_fill(on->cairo);
@@ -77,7 +72,7 @@ static void add_minor_ticks(const canvas *on, const scale *along, axis_side side
         return;
     for (int decade = (int)floor(low); decade <= (int)floor(high); decade++)
         for (int digit = 1; digit <= 9; digit++)
-            if (in_range(along, digit * pow(10, decade)))
+            if (interval_holds(along->range, digit * pow(10, decade)))
                 add_tick(on, scale_place(along, digit * pow(10, decade)), side, edge,
                          0.5 * TICK_EM * em);
 }

@@ -20,6 +20,7 @@ typedef struct {
 
 /* pen.c */
 void pen_colour(const canvas *on, uint32_t colour, double opacity);
+double pen_snap(const canvas *on, double length); /* to whole pixels, in a raster */
 /* Each adds a rectangle to the path. In a raster it covers whole pixels, to be sharp. */
 void pen_box(const canvas *on, box area);
 void pen_rule(const canvas *on, box line, double width_pt); /* level or upright */

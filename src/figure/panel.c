@@ -3,6 +3,8 @@
 
 static const double LABEL_GAP_EM = 0.35, PLOT_GAP_EM = 0.8;
 
+static const box NOWHERE = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+
 static double room_for_names(const placed_panel *panel)
 {
     return 0.36 * box_width(panel->cell) / (double)(panel->source->y.separate ? panel->columns : 1);
@@ -13,7 +15,11 @@ double panel_least_height(figure_page *page, const placed_panel *panel)
     const double rows = (double)panel->rows;
     double each = axis_wanted_height(page, &panel->source->y, room_for_names(panel));
     each = fmax(each, (rows > 1 ? 5 : 2) * page->em);
-    return rows * each + (rows - 1) * panel->gap_y;
+    /* Tall enough for the upright labels to take about three lines at most. */
+    const double longest =
+        fmax(page_text(page, panel->source->y.label, 0, PANGO_ALIGN_CENTER).width,
+             page_text(page, panel->source->colour.label, 0, PANGO_ALIGN_CENTER).width);
+    return fmax(rows * each + (rows - 1) * panel->gap_y, longest / 2.6);
 }
 
 static void widen(double *length, double needed, bool *widened)
@@ -52,8 +58,8 @@ static evoke_status lay_out_heading(figure_page *page, const placed_panel *panel
     return EVOKE_OK;
 }
 
-/* The largest frame within the slot in which a picture's pixels are square. */
-static box square_pixels(const placed_plot *plot, box slot)
+/* The largest frame in the slot that has square pixels, short of being too thin for an axis. */
+static box square_pixels(const placed_plot *plot, box slot, double thinnest)
 {
     const evoke_grid *grid = &plot->source->grid;
     const interval across = grid_edges(grid, false), up = grid_edges(grid, true);
@@ -62,8 +68,10 @@ static box square_pixels(const placed_plot *plot, box slot)
                  rows = (double)grid->rows * (plot->y_range.most - plot->y_range.least) /
                         fabs(up.most - up.least);
     const double pixel = fmin(box_width(slot) / columns, box_height(slot) / rows);
-    const double left = slot.left + (box_width(slot) - pixel * columns) / 2;
-    return (box){left, slot.top, left + pixel * columns, slot.top + pixel * rows};
+    const double width = fmin(fmax(pixel * columns, thinnest), box_width(slot)),
+                 height = fmin(fmax(pixel * rows, thinnest), box_height(slot));
+    const double left = slot.left + (box_width(slot) - width) / 2;
+    return (box){left, slot.top, left + width, slot.top + height};
 }
 
 static scale make_scale(const evoke_axis *axis, interval range, double start, double end)
@@ -88,8 +96,17 @@ static evoke_status lay_out_axes(figure_page *page, const placed_panel *panel, s
                              .edge = plot->frame.left,
                              .room = room_for_names(panel),
                              .written = index % panel->columns == 0 || source->y.separate};
+    const size_t first_y = page->labels.count;
+    TRY(axis_lay_out(page, &source->y, &plot->y, left, error));
+    const size_t first_x = page->labels.count;
+    const box y_text = page_bounds(page, first_y, NOWHERE);
     TRY(axis_lay_out(page, &source->x, &plot->x, bottom, error));
-    return axis_lay_out(page, &source->y, &plot->y, left, error);
+
+    /* Where the two would meet at the corner, the text of x steps down. */
+    const box x_text = page_bounds(page, first_x, NOWHERE);
+    for (size_t i = first_x; x_text.left < y_text.right && i < page->labels.count; i++)
+        page->labels.items[i].y += fmax(y_text.bottom - x_text.top, 0);
+    return EVOKE_OK;
 }
 
 /* `used` is the slot with all that the plot has put around it. */
@@ -100,7 +117,7 @@ static evoke_status lay_out_plot(figure_page *page, const placed_panel *panel, s
     const evoke_plot *source = plot->source;
     const size_t first = page->labels.count;
     const bool picture = grid_is_drawn(&source->grid) && source->grid.pixels;
-    const box frame = plot->frame = picture ? square_pixels(plot, slot) : slot;
+    const box frame = plot->frame = picture ? square_pixels(plot, slot, 1.5 * page->em) : slot;
     plot->x = make_scale(&panel->source->x, plot->x_range, frame.left, frame.right);
     plot->y = make_scale(&panel->source->y, plot->y_range, frame.bottom, frame.top);
     const char *key = NULL;
@@ -112,7 +129,9 @@ static evoke_status lay_out_plot(figure_page *page, const placed_panel *panel, s
     *used = frame;
     used->top -= (double)spans_colours(source, colours) * SPAN_ROW_EM * page->em;
     const double centre = (frame.left + frame.right) / 2;
-    page_add(page, label_at(page_text(page, source->title, box_width(slot), PANGO_ALIGN_CENTER),
+    page_add(page, label_at(page_text(page, source->title,
+                                      box_width(panel->source->y.hidden ? slot : frame),
+                                      PANGO_ALIGN_CENTER),
                             centre, used->top - 0.25 * page->em, 0.5, 1, 0));
     page_add(page,
              label_at(page_text(page, key, box_width(slot), PANGO_ALIGN_LEFT), centre,
@@ -131,7 +150,7 @@ static evoke_status lay_out_plots(figure_page *page, placed_panel *panel, box bl
     const double width = step_x - panel->gap_x, height = step_y - panel->gap_y;
     if (width < 1.5 * page->em || height < 1.5 * page->em)
         return REFUSE(error, "the figure is too small for its text; raise %s, or lower font_pt",
-                      width < 1.5 * page->em ? "width_mm, use fewer columns" : "height_mm");
+                      width < 1.5 * page->em ? "width_mm" : "height_mm");
     box inner = {0}; /* the most that any plot reaches towards a neighbour */
     *frames = *used = block;
     for (size_t i = 0; i < count; i++) {
@@ -176,7 +195,9 @@ static evoke_status lay_out_colour_bar(figure_page *page, placed_panel *panel, b
     return EVOKE_OK;
 }
 
-static void lay_out_axis_labels(figure_page *page, const placed_panel *panel, box frames, box used)
+/* Returns how far left the labels need to reach. */
+static double lay_out_axis_labels(figure_page *page, const placed_panel *panel, box frames,
+                                  box used)
 {
     const double gap = LABEL_GAP_EM * page->em;
     const text_block x =
@@ -187,17 +208,17 @@ static void lay_out_axis_labels(figure_page *page, const placed_panel *panel, bo
     /* Labels down a column line up at its edge, unless that would strand one far from its axis. */
     const text_block y =
         page_text(page, panel->source->y.label, box_height(frames), PANGO_ALIGN_CENTER);
-    double left = used.left - gap - y.height;
-    if (left > panel->cell.left && left < panel->cell.left + 2 * page->em)
-        left = panel->cell.left;
+    const double nearest = y.layout ? used.left - gap - y.height : used.left;
+    const double left = nearest < panel->cell.left + 2.5 * page->em ? panel->cell.left : nearest;
     page_add(page, label_at(y, left, (frames.top + frames.bottom) / 2, 0.5, 0, M_PI_2));
+    return nearest;
 }
 
 evoke_status panel_lay_out(figure_page *page, placed_panel *panel, bool *widened,
                            evoke_error *error)
 {
     const box cell = panel->cell;
-    box *margins = &panel->margins;
+    const box *margins = &panel->margins;
     const box block = {cell.left + margins->left, cell.top + margins->top,
                        cell.right - margins->right, cell.bottom - margins->bottom};
     double heading_bottom;
@@ -205,14 +226,14 @@ evoke_status panel_lay_out(figure_page *page, placed_panel *panel, bool *widened
     const size_t first = page->labels.count;
     box frames, used;
     TRY(lay_out_plots(page, panel, block, &frames, &used, widened, error));
-    lay_out_axis_labels(page, panel, frames, used);
+    const double left = lay_out_axis_labels(page, panel, frames, used);
     if (panel->has_colour_bar)
         TRY(lay_out_colour_bar(page, panel, frames, &used, error));
 
     used = page_bounds(page, first, used);
-    widen(&margins->left, block.left - used.left, widened);
-    widen(&margins->right, used.right - block.right, widened);
-    widen(&margins->top, heading_bottom - cell.top + block.top - used.top, widened);
-    widen(&margins->bottom, used.bottom - block.bottom, widened);
+    widen(&panel->needs.left, block.left - left, widened);
+    widen(&panel->needs.right, used.right - block.right, widened);
+    widen(&panel->needs.top, heading_bottom - cell.top + block.top - used.top, widened);
+    widen(&panel->needs.bottom, used.bottom - block.bottom, widened);
     return EVOKE_OK;
 }

@@ -7,23 +7,23 @@ void pen_colour(const canvas *on, uint32_t colour, double opacity)
                           (colour & 255) / 255.0, opacity);
 }
 
-static double snap(const canvas *on, double length)
+double pen_snap(const canvas *on, double length)
 {
     return on->raster ? round(length / on->pixel) * on->pixel : length;
 }
 
 void pen_box(const canvas *on, box area)
 {
-    const double left = snap(on, area.left), top = snap(on, area.top);
+    const double left = pen_snap(on, area.left), top = pen_snap(on, area.top);
     const double least = on->raster ? on->pixel : 0;
-    cairo_rectangle(on->cairo, left, top, fmax(snap(on, area.right) - left, least),
-                    fmax(snap(on, area.bottom) - top, least));
+    cairo_rectangle(on->cairo, left, top, fmax(pen_snap(on, area.right) - left, least),
+                    fmax(pen_snap(on, area.bottom) - top, least));
 }
 
 void pen_rule(const canvas *on, box line, double width_pt)
 {
-    const double width = fmax(snap(on, width_pt * on->weight), on->raster ? on->pixel : 0);
-    pen_box(on, (box){snap(on, line.left - width / 2), snap(on, line.top - width / 2),
-                      snap(on, line.right - width / 2) + width,
-                      snap(on, line.bottom - width / 2) + width});
+    const double width = fmax(pen_snap(on, width_pt * on->weight), on->raster ? on->pixel : 0);
+    pen_box(on, (box){pen_snap(on, line.left - width / 2), pen_snap(on, line.top - width / 2),
+                      pen_snap(on, line.right - width / 2) + width,
+                      pen_snap(on, line.bottom - width / 2) + width});
 }

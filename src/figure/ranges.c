@@ -1,18 +1,22 @@
 /* The ranges that a panel's axes must cover. */
 #include "figure/page.h"
+#include "figure/ticks.h"
 
 static const double PADDING = 0.05; /* of the range, to keep marks off the edges */
+static const double REACH = 0.04;   /* of the range, to a round number */
 static const double LARGEST = 1e300, NARROWEST = 1e-290, RESOLUTION = 1e-12;
 
 /* The data along one axis, or their logarithms: what wants padding, and what may touch an edge. */
 typedef struct {
     interval padded, flush;
     bool logarithmic;
+    bool based; /* bars stand on zero, which takes no padding */
+    bool tiled; /* by a grid, which fills the frame */
 } extent;
 
 static extent empty_extent(const evoke_axis *axis)
 {
-    return (extent){{INFINITY, -INFINITY}, {INFINITY, -INFINITY}, axis->logarithmic};
+    return (extent){{INFINITY, -INFINITY}, {INFINITY, -INFINITY}, axis->logarithmic, false, false};
 }
 
 static void cover(interval *range, double value)
@@ -44,13 +48,13 @@ interval grid_edges(const evoke_grid *grid, bool vertical)
 static void include_series(const evoke_series *series, const evoke_axis *x_axis, extent *x,
                            extent *y)
 {
-    const bool line = series->mark == EVOKE_LINE || series->mark == EVOKE_DASHED;
+
     for (size_t i = 0; i < series->count; i++) {
         const double at = series_x(series, i);
         if (!isfinite(at) || (axis_is_fixed(x_axis) && (at < x_axis->least || at > x_axis->most)))
             continue;
         if (series->mark != EVOKE_BARS)
-            include(x, at, !line);
+            include(x, at, !series_is_line(series));
         include(y, series->y[i], true);
         if (series->low) {
             include(y, series->low[i], true);
@@ -68,8 +72,10 @@ static void include_plot(const placed_plot *placed, const evoke_axis *x_axis, ex
         cover(&x->padded, placed->bars[i].centre - placed->bar_width / 2);
         cover(&x->padded, placed->bars[i].centre + placed->bar_width / 2);
     }
-    if (placed->bar_count)
+    if (placed->bar_count) {
         include(y, 0, false);
+        y->based = true;
+    }
     for (size_t i = 0; i < plot->node_count; i++) {
         include(x, plot->nodes[i].x, false);
         include(y, plot->nodes[i].y, false);
@@ -80,6 +86,7 @@ static void include_plot(const placed_plot *placed, const evoke_axis *x_axis, ex
         include(x, across.most, false);
         include(y, up.least, false);
         include(y, up.most, false);
+        x->tiled = y->tiled = true;
     } else {
         /* A level such as zero or chance is there to be compared with, so it must be in view. */
         for (size_t i = 0; i < plot->y_rule_count; i++)
@@ -101,6 +108,16 @@ static interval widen_if_constant(interval range, const evoke_axis *axis)
     return (interval){range.least - half, range.most + half};
 }
 
+/* An end just short of a round number reaches out to it, so that it gets a tick. */
+static interval rounded_range(interval range)
+{
+    const double length = range.most - range.least, step = ticks_step(length / 7);
+    const double least = floor(range.least / step) * step, most = ceil(range.most / step) * step;
+    return (interval){range.least - least <= REACH * length ? fmin(least, range.least)
+                                                            : range.least,
+                      most - range.most <= REACH * length ? fmax(most, range.most) : range.most};
+}
+
 static interval padded_range(const extent *data)
 {
     const interval inner = data->padded, flush = data->flush;
@@ -108,11 +125,12 @@ static interval padded_range(const extent *data)
     if (range.least > range.most)
         return (interval){0, data->logarithmic ? M_LN10 : 1};
     const double padding = PADDING * (range.most - range.least);
-    if (inner.least < flush.least)
+    if (inner.least <= flush.least && !(data->based && range.least == flush.least))
         range.least -= padding;
-    if (inner.most > flush.most)
+    if (inner.most >= flush.most && !(data->based && range.most == flush.most))
         range.most += padding;
-    return range;
+    const bool ordinary = padding > NARROWEST && padding < LARGEST;
+    return ordinary && !data->logarithmic && !data->tiled ? rounded_range(range) : range;
 }
 
 static evoke_status settle(const extent *data, const evoke_axis *axis, interval *range,

@@ -36,6 +36,41 @@ static evoke_status check_text(const char *text, evoke_error *error)
     return EVOKE_OK;
 }
 
+/* The family that the system gives when asked for this one. Free it with g_free. */
+static char *family_given(PangoContext *context, const char *family)
+{
+    PangoFontDescription *description = pango_font_description_new();
+    pango_font_description_set_family(description, family);
+    pango_font_description_set_absolute_size(description, 10 * PANGO_SCALE);
+    PangoFont *font = pango_context_load_font(context, description);
+    pango_font_description_free(description);
+    if (!font)
+        return NULL;
+    description = pango_font_describe(font);
+    char *given = g_strdup(pango_font_description_get_family(description));
+    pango_font_description_free(description);
+    g_object_unref(font);
+    return given;
+}
+
+/* A font with a stand-in will do, but not one that gets only what any misspelt name would get. */
+static evoke_status check_font(PangoContext *context, const char *font, evoke_error *error)
+{
+    static const char *const plain[] = {"Arial", "Helvetica", "sans", "sans-serif"};
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        if (g_ascii_strcasecmp(font, plain[i]) == 0)
+            return EVOKE_OK;
+    char *given = family_given(context, font), *last_resort = family_given(context, "?");
+    const bool found =
+        given && (g_ascii_strcasecmp(given, font) == 0 || g_strcmp0(given, last_resort) != 0);
+    g_free(given);
+    g_free(last_resort);
+    if (!found)
+        return REFUSE(error, "the font \"%s\" is not installed; set font to one that fc-list shows",
+                      font);
+    return EVOKE_OK;
+}
+
 evoke_status text_open(typesetter *setter, const char *font, memory_pool *pool, evoke_error *error)
 {
     TRY(error_place(check_text(font, error), error, "font"));
@@ -60,7 +95,7 @@ evoke_status text_open(typesetter *setter, const char *font, memory_pool *pool, 
     pango_font_description_set_family(description, font);
     pango_context_set_font_description(setter->context, description);
     pango_font_description_free(description);
-    return EVOKE_OK;
+    return check_font(setter->context, font, error);
 }
 
 static void add_exponent(PangoAttrList *attributes, text_style style)
@@ -88,8 +123,7 @@ static PangoLayout *make_layout(PangoContext *context, const char *text, text_st
     pango_attr_list_unref(attributes);
     pango_layout_set_text(layout, text, -1);
     pango_layout_set_alignment(layout, style.align);
-    if (style.wrap_pt > 0)
-        pango_layout_set_width(layout, pango_units_from_double(style.wrap_pt));
+
     return layout;
 }
 
@@ -116,18 +150,30 @@ static void measure(text_block *block, double size_pt)
     block->lines = pango_layout_get_line_count(block->layout);
 }
 
+static bool narrow_to_fit(text_block *block, text_style style, double narrowest_pt)
+{
+    const double step = 0.25 * style.size_pt;
+    for (int i = 0; style.wrap_pt - i * step > narrowest_pt; i++) {
+        pango_layout_set_width(block->layout, pango_units_from_double(style.wrap_pt - i * step));
+        measure(block, style.size_pt);
+        if (block->width <= style.wrap_pt)
+            return true;
+    }
+    return false;
+}
+
 static text_block *make_block(PangoContext *context, const char *text, text_style style)
 {
     text_block *block = g_new0(text_block, 1);
     block->layout = make_layout(context, text, style);
-    measure(block, style.size_pt);
-    /* Ink and hyphens can stick out of a full line, so it may take a narrower setting to fit. */
-    for (double wrap_pt = style.wrap_pt; wrap_pt > 0 && block->width > style.wrap_pt;) {
-        block->split |= block->width > style.wrap_pt + 0.3 * style.size_pt;
-        pango_layout_set_wrap(block->layout, PANGO_WRAP_WORD_CHAR);
-        pango_layout_set_width(block->layout, pango_units_from_double(wrap_pt));
+    if (style.wrap_pt == 0)
         measure(block, style.size_pt);
-        wrap_pt -= 0.25 * style.size_pt;
+    /* Ink can stick out of a full line, so it may take a narrower setting to fit. Words are split
+     * only once that has failed. */
+    if (style.wrap_pt > 0 && !narrow_to_fit(block, style, style.wrap_pt - 0.6 * style.size_pt)) {
+        block->split = true;
+        pango_layout_set_wrap(block->layout, PANGO_WRAP_WORD_CHAR);
+        narrow_to_fit(block, style, 0);
     }
     return block;
 }

@@ -29,6 +29,14 @@ static decimal rung_of_ladder(int rung)
     return (decimal){ROUND_DIGITS[(rung % 3 + 3) % 3], exponent};
 }
 
+double ticks_step(double least)
+{
+    int rung = 3 * (int)floor(log10(least));
+    while (value_of(rung_of_ladder(rung)) < least)
+        rung++;
+    return value_of(rung_of_ladder(rung));
+}
+
 static void write_plain(tick *mark, decimal number)
 {
     const char *sign = number.digits < 0 ? MINUS : "";
