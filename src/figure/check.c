@@ -128,7 +128,7 @@ static evoke_status check_panel(const evoke_panel *panel, evoke_error *error)
 evoke_status figure_check(const evoke_figure *figure, evoke_error *error)
 {
     TRY(check_setting("width_mm", figure->width_mm, 20, 2000, error));
-    TRY(check_setting("height_mm", figure->height_mm, 10, 5000, error));
+    TRY(check_setting("height_mm", figure->height_mm, 10, TALLEST_MM, error));
     TRY(check_setting("dpi", figure->dpi, 30, 2400, error));
     TRY(check_setting("font_pt", figure->font_pt, 3, 72, error));
     TRY(check_setting("columns", (double)figure->columns, 1, MOST_PANELS, error));

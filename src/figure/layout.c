@@ -164,6 +164,11 @@ static evoke_status lay_out_round(figure_page *page, row_height *heights, size_t
     if (page->keys.count)
         top += (figure->panel_count > 1 ? 0.6 : 0.2) * page->em;
     stack_rows(page, heights, rows, top);
+    if (page->height > TALLEST_MM * PT_PER_MM)
+        return REFUSE(error,
+                      "the figure would be over %g mm high; draw fewer panels, use more columns, "
+                      "or lower font_pt",
+                      TALLEST_MM);
     for (size_t i = 0; i < figure->panel_count; i++) {
         TRY(page->setter.status);
         TRY(error_place(panel_lay_out(page, &page->panels[i], widened, error), error, "panel %zu",

@@ -10,6 +10,7 @@
 
 #define PT_PER_MM (72 / 25.4)
 #define PT_PER_INCH 72.0
+#define TALLEST_MM 5000.0 /* about the most that a PDF page can be */
 
 /* Lengths that several files share, most in font sizes. */
 #define TICK_EM 0.36

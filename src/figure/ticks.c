@@ -8,7 +8,7 @@
 #define MINUS "\u2212"
 
 static const int ROUND_DIGITS[] = {1, 2, 5};
-static const double SLACK = 1e-9; /* of a step: a tick on the end of the range is inside it */
+static const double SLACK = 1e-9; /* so that a tick on the end of a range is inside it */
 
 /* digits * 10^exponent. Ticks are written from integers: no rounding, and no locale. */
 typedef struct {
@@ -63,8 +63,9 @@ bool ticks_linear(double least, double most, bool whole, int fineness, tick_set 
     if (whole && rung < 0)
         rung = 0;
     const decimal step = rung_of_ladder(rung - fineness);
-    const double first = ceil(least / value_of(step) - SLACK),
-                 last = floor(most / value_of(step) + SLACK);
+    const double slack = SLACK * (most - least);
+    const double first = ceil((least - slack) / value_of(step)),
+                 last = floor((most + slack) / value_of(step));
     if ((whole && step.exponent < 0) || last - first >= MOST_TICKS)
         return false;
 

@@ -1,6 +1,6 @@
 #include "figure/paint.h"
+#include "figures.h"
 #include "harness.h"
-#include "samples.h"
 
 #include <png.h>
 #include <stdlib.h>

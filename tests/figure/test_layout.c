@@ -1,6 +1,6 @@
 #include "figure/page.h"
+#include "figures.h"
 #include "harness.h"
-#include "samples.h"
 
 static const double TOUCH_PT = 1e-3;
 

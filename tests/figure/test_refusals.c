@@ -1,5 +1,5 @@
+#include "figures.h"
 #include "harness.h"
-#include "samples.h"
 
 #include <stdlib.h>
 
@@ -38,6 +38,10 @@ TEST(absurd_sizes_name_the_setting)
                    "too small for its text; raise height_mm");
     ASSERT_REFUSED(FIGURE(.width_mm = 20, .font_pt = 40), "too small for its text; raise width_mm");
     ASSERT_REFUSED(PANEL(.height = 1e3), "panel 1: height is 1000");
+    const evoke_panel towers[] = {
+        {.height = 50, .width = 2}, {.height = 50, .width = 2}, {.height = 50}};
+    ASSERT_REFUSED(try_figure((evoke_figure){.panels = towers, .panel_count = 3}, EVOKE_PDF, error),
+                   "over 5000 mm high");
     ASSERT_REFUSED(try_figure((evoke_figure){0}, EVOKE_PDF, error), "no panels");
     ASSERT_REFUSED(try_figure((evoke_figure){.panels = &BLANK, .panel_count = 1}, 7, error),
                    "format 7");

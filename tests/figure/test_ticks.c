@@ -79,4 +79,6 @@ TEST(whole_ticks_stop_at_steps_of_one)
     ck_assert(ticks_linear(0.9, 3.1, true, 3, &ticks));
     ck_assert_uint_eq(ticks.count, 3);
     ck_assert(!ticks_linear(0.9, 3.1, true, 4, &ticks));
+    ck_assert(ticks_linear(1e-12, 2e-12, true, 0, &ticks));
+    ck_assert_uint_eq(ticks.count, 0);
 }

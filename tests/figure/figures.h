@@ -1,6 +1,6 @@
 /* Figures for the tests. They live in a pool that the test frees. */
-#ifndef TESTS_FIGURE_SAMPLES_H
-#define TESTS_FIGURE_SAMPLES_H
+#ifndef TESTS_FIGURE_FIGURES_H
+#define TESTS_FIGURE_FIGURES_H
 
 #include "base/pool.h"
 
