@@ -87,7 +87,7 @@ static void fill_image(cairo_surface_t *image, const colouring *paints, strip ac
 {
     const size_t stride = (size_t)cairo_image_surface_get_stride(image) / sizeof(uint32_t);
     uint32_t *row = (uint32_t *)(void *)cairo_image_surface_get_data(image);
-    cell_run columns[LONGEST_SIDE];
+    cell_run columns[LONGEST_SIDE] = {0};
     for (size_t x = 0; x < across.pixels; x++)
         columns[x] = cells_of_pixel(&across, x);
     for (size_t y = 0; y < down.pixels; y++, row += stride) {
