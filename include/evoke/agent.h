@@ -35,12 +35,13 @@ typedef struct {
     double *log_P;     /* the same in logarithms, which do not underflow */
     double *O;         /* [epoch][outcomes of all modalities]: what was observed */
     int *u;            /* [epoch][factor]: actions taken */
+    double *D;         /* [state]: the prior over initial states */
     double *Q;         /* [policy][time][state]: beliefs */
     double *X;         /* [time][state]: beliefs averaged over policies, set by evoke_agent_end */
     double *xn, *vn;   /* [epoch][iteration][time][state]: state updates and prediction errors */
     double *wn;        /* [epoch][iteration] */
     double *un;        /* [epoch][iteration][policy] */
-} evoke_trace;
+} evoke_inference;
 
 /* The model must outlive the agent. `most` is the most that it will be asked to record. */
 EVOKE_API EVOKE_CHECKED evoke_status evoke_agent_new(const evoke_model *model, evoke_recording most,
@@ -77,7 +78,7 @@ EVOKE_API EVOKE_CHECKED evoke_status evoke_agent_act(evoke_agent *agent, const i
 EVOKE_API EVOKE_CHECKED evoke_status evoke_agent_end(evoke_agent *agent, evoke_error *error);
 
 EVOKE_API const evoke_model *evoke_agent_model(const evoke_agent *agent);
-EVOKE_API const evoke_trace *evoke_agent_trace(const evoke_agent *agent);
+EVOKE_API const evoke_inference *evoke_agent_inference(const evoke_agent *agent);
 
 /* Counts as they stand, or null if that array is not learned. Change them between trials only. */
 EVOKE_API double *evoke_agent_counts(const evoke_agent *agent, evoke_kind kind, size_t part);

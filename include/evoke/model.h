@@ -90,6 +90,11 @@ EVOKE_API size_t evoke_shape_parts(const evoke_shape *shape, evoke_kind kind);
 EVOKE_API size_t evoke_shape_rows(const evoke_shape *shape, evoke_kind kind, size_t part);
 EVOKE_API size_t evoke_shape_size(const evoke_shape *shape, evoke_kind kind, size_t part);
 
+/* Fills sizes[1 + EVOKE_MAX_PARTS] with the length of each index, and returns how many there are.
+ */
+EVOKE_API size_t evoke_shape_axes(const evoke_shape *shape, evoke_kind kind, size_t part,
+                                  size_t *sizes);
+
 EVOKE_API size_t evoke_shape_joint_states(const evoke_shape *shape);
 EVOKE_API size_t evoke_shape_joint_actions(const evoke_shape *shape);
 EVOKE_API size_t evoke_shape_all_states(const evoke_shape *shape); /* summed over factors */

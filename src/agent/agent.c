@@ -26,7 +26,7 @@ static evoke_status allocate_arrays(evoke_agent *agent, evoke_error *error)
     const evoke_model *model = agent->model;
     memory_pool *pool = &agent->pool;
     size_t largest = larger(agent->joint_states + agent->all_states, agent->joint_actions);
-    ALLOCATE(agent->initial, pool, agent->all_states);
+    ALLOCATE(agent->trace.D, pool, agent->all_states);
     for (evoke_kind kind = 0; kind < EVOKE_KINDS; kind++)
         for (size_t part = 0; part < evoke_shape_parts(&agent->shape, kind); part++) {
             const size_t size = evoke_shape_size(&agent->shape, kind, part);
@@ -40,7 +40,7 @@ static evoke_status allocate_arrays(evoke_agent *agent, evoke_error *error)
                 agent->learns_likelihood |= kind == EVOKE_A;
             }
             if (kind == EVOKE_D)
-                agent->used[kind][part] = agent->initial + agent->first_state[part];
+                agent->used[kind][part] = agent->trace.D + agent->first_state[part];
             else if (kind == EVOKE_B && counts)
                 agent->used[kind][part] = agent->counts[kind][part];
             else
@@ -53,7 +53,7 @@ static evoke_status allocate_arrays(evoke_agent *agent, evoke_error *error)
 static evoke_status allocate_trial(evoke_agent *agent, evoke_error *error)
 {
     memory_pool *pool = &agent->pool;
-    evoke_trace *trace = &agent->trace;
+    evoke_inference *trace = &agent->trace;
     const size_t epochs = agent->shape.epochs, policies = agent->shape.policies;
     const size_t units = epochs * agent->all_states, samples = epochs * EVOKE_ITERATIONS;
     ALLOCATE(trace->R, pool, epochs * policies);
@@ -198,7 +198,7 @@ static void weigh_evidence(evoke_agent *agent)
     if (t == 0 || agent->shape.moving)
         forget_beliefs(agent);
     for (size_t k = 0; t == 0 && k < agent->shape.policies; k++)
-        numbers_copy(agent_beliefs(agent, k, 0), agent->initial, agent->all_states);
+        numbers_copy(agent_beliefs(agent, k, 0), agent->trace.D, agent->all_states);
     agent->phase = AWAITING_INFERENCE;
 }
 
@@ -257,7 +257,7 @@ const evoke_model *evoke_agent_model(const evoke_agent *agent)
 {
     return agent->model;
 }
-const evoke_trace *evoke_agent_trace(const evoke_agent *agent)
+const evoke_inference *evoke_agent_inference(const evoke_agent *agent)
 {
     return &agent->trace;
 }

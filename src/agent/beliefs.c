@@ -30,7 +30,7 @@ void beliefs_reset(const evoke_agent *agent, size_t k)
 void evoke_agent_belief(const evoke_agent *agent, size_t time, double *belief)
 {
     if (agent->trace.epochs == 0) {
-        numbers_copy(belief, agent->initial, agent->all_states);
+        numbers_copy(belief, agent->trace.D, agent->all_states);
         return;
     }
     const double *posterior = agent->trace.R + (agent->trace.epochs - 1) * agent->shape.policies;

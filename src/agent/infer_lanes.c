@@ -90,7 +90,7 @@ static void load(const block *chains)
 {
     const evoke_agent *lead = chains->lead;
     GATHER(chains->beliefs, lead->trace.horizon * lead->all_states, agent_beliefs(agent, k, 0));
-    GATHER(chains->initial, lead->all_states, agent->initial);
+    GATHER(chains->initial, lead->all_states, agent->trace.D);
     GATHER(chains->evidence, (lead->trace.epochs + 1) * lead->joint_states, agent->evidence);
     for (size_t j = 0; j + 1 < lead->trace.horizon; j++)
         for (size_t f = 0; f < lead->shape.factors; f++) {

@@ -61,7 +61,7 @@ void policy_add_novelty(evoke_agent *agent)
 
 void policy_posterior(evoke_agent *agent)
 {
-    evoke_trace *trace = &agent->trace;
+    evoke_inference *trace = &agent->trace;
     const size_t t = trace->epochs, policies = agent->shape.policies, count = agent->live_count;
     const double *F = trace->F + t * policies, *G = trace->G + t * policies;
     double *prior = agent->scratch, *posterior = prior + count;

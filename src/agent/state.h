@@ -50,14 +50,13 @@ struct evoke_agent {
     /* What a trial uses: normalised A, D; log C, E; and for B the counts, or else normalised B. */
     double *used[EVOKE_KINDS][EVOKE_MAX_PARTS];
     double *novelty[EVOKE_KINDS][EVOKE_MAX_PARTS]; /* W(counts), for a, b and d */
-    double *initial;                               /* the used D of all factors, end to end */
     bool learns_likelihood;
     outcome_table table;
 
     /* The trial. */
     agent_phase phase;
     evoke_recording recording, most_recording;
-    evoke_trace trace;
+    evoke_inference trace;
     double *evidence; /* [epoch][joint state]: likelihood of what was observed */
     bool *missed;     /* [epoch] */
     size_t *live, live_count;

@@ -74,6 +74,18 @@ size_t evoke_shape_size(const evoke_shape *shape, evoke_kind kind, size_t part)
     }
 }
 
+size_t evoke_shape_axes(const evoke_shape *shape, evoke_kind kind, size_t part, size_t *sizes)
+{
+    sizes[0] = evoke_shape_rows(shape, kind, part);
+    if (kind == EVOKE_A) {
+        memcpy(sizes + 1, shape->states, shape->factors * sizeof *sizes);
+        return 1 + shape->factors;
+    }
+    sizes[1] = kind == EVOKE_B ? sizes[0] : shape->epochs;
+    sizes[2] = shape->actions[part];
+    return kind == EVOKE_B ? 3 : kind == EVOKE_C ? 2 : 1;
+}
+
 bool evoke_shape_equal(const evoke_shape *a, const evoke_shape *b)
 {
     return a->factors == b->factors && a->modalities == b->modalities && a->epochs == b->epochs &&
