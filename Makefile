@@ -11,7 +11,7 @@ MAKEFLAGS += --jobs=$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules
 VERSION := $(shell sed -n 's/^.define EVOKE_VERSION "\(.*\)"/\1/p' include/evoke/base.h)
 
 # Expanded late, so that `make setup run` asks for them after they are installed.
-LIBRARIES = fftw3 gsl libpng pangocairo yaml-0.1 jansson matio
+LIBRARIES = fftw3 gsl libpng pangocairo yaml-0.1 jansson matio zlib
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
 LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lnifti2 -lznz -lm
 PREPROCESS = -Iinclude -Isrc $(LIBRARY_FLAGS) -D_GNU_SOURCE $(CPPFLAGS)

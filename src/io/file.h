@@ -1,0 +1,53 @@
+/* Whole files and paths. "-" is standard input or output. */
+#ifndef IO_FILE_H
+#define IO_FILE_H
+
+#include "io/text.h"
+
+typedef struct {
+    const char *name;  /* for messages */
+    const char *bytes; /* with a zero after them */
+    size_t size;
+} file_content;
+
+EVOKE_CHECKED evoke_status file_read(memory_pool *pool, const char *path, file_content *file,
+                                     evoke_error *error);
+
+/* Refuses what is not UTF-8, and drops a byte-order mark. */
+EVOKE_CHECKED evoke_status file_as_text(file_content *file, evoke_error *error);
+
+/* The file appears whole or not at all. A null path is standard output. */
+EVOKE_CHECKED evoke_status file_write(memory_pool *pool, const char *path, const void *bytes,
+                                      size_t size, evoke_error *error);
+
+bool file_append(const char *path, const void *bytes, size_t size); /* false sets errno */
+
+/* Refuses to write a command's output over its input. */
+EVOKE_CHECKED evoke_status file_check_distinct(const char *input, const char *output,
+                                               evoke_error *error);
+
+EVOKE_CHECKED evoke_status file_make_folders(memory_pool *pool, const char *path,
+                                             evoke_error *error);
+
+/* The names in a folder, sorted, without "." and "..". */
+EVOKE_CHECKED evoke_status file_list(memory_pool *pool, const char *folder, name_list *names,
+                                     evoke_error *error);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+
+const char *path_join(memory_pool *pool, const char *folder,
+                      const char *path); /* unless absolute */
+const char *path_folder(memory_pool *pool, const char *path);
+const char *path_name(const char *path);
+const char *path_stem(memory_pool *pool, const char *path); /* its name without the extension */
+
+/* The text of a shipped pipeline or model, or null. */
+const char *file_shipped(const char *name);
+
+/* Reads the file `name` in `folder` or, if there is none, the shipped text of that name. */
+EVOKE_CHECKED evoke_status file_read_or_shipped(memory_pool *pool, const char *folder,
+                                                const char *name, file_content *file,
+                                                evoke_error *error);
+
+#endif

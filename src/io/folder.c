@@ -1,0 +1,324 @@
+#include "io/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LISTING "files.txt"
+#define HEADING "# files that evoke wrote for result "
+#define DRAFT ".evoke-draft-"
+#define READY ".evoke-ready"
+#define RECORD                                                                                     \
+    "run.json" /* a folder without it does not look whole, so it goes first and comes last */
+
+typedef struct {
+    const char *heading; /* null if there is no listing */
+    name_list names;     /* sorted */
+} listing;
+
+uint64_t folder_identify(uint64_t identity, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        identity = (identity ^ ((const unsigned char *)bytes)[i]) * UINT64_C(1099511628211) + 1;
+    return identity;
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)
+{
+    (void)about, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static bool is_listed(const listing *files, const char *name)
+{
+    return files->names.count &&
+           bsearch(&name, files->names.items, files->names.count, sizeof name, text_compare);
+}
+
+static evoke_status read_listing(memory_pool *pool, const char *folder, listing *files,
+                                 evoke_error *error)
+{
+    const char *path = path_join(pool, folder, LISTING);
+    file_content file;
+    *files = (listing){0};
+    TRY(pool_check(pool, error));
+    if (!file_exists(path))
+        return EVOKE_OK;
+    TRY(file_read(pool, path, &file, error));
+    if (strncmp(file.bytes, HEADING, strlen(HEADING)) != 0)
+        return EVOKE_OK;
+    char *rest = NULL;
+    files->heading = strtok_r((char *)file.bytes, "\r\n", &rest);
+    /* A listing that came from elsewhere must not reach outside its folder. */
+    for (const char *name; (name = strtok_r(NULL, "\r\n", &rest));)
+        if (*name != '/' && !strstr(name, ".."))
+            APPEND(files->names, pool, name);
+    if (files->names.count)
+        qsort(files->names.items, files->names.count, sizeof(char *), text_compare);
+    return EVOKE_OK;
+}
+
+static const char *heading_of(const result_folder *folder)
+{
+    return pool_format(folder->pool, HEADING "%016" PRIx64, folder->identity);
+}
+
+/* Holds the folder's lock until it is closed. Where the file system has no locks, there is none. */
+static int lock_folder(const char *path, int how)
+{
+    const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0 || flock(descriptor, how) == 0 || how == LOCK_EX)
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+static evoke_status move_out(memory_pool *pool, const char *target, const char *name,
+                             evoke_error *error)
+{
+    const char *from = pool_format(pool, "%s/" READY "/%s", target, name),
+               *to = path_join(pool, target, name);
+    TRY(file_make_folders(pool, path_folder(pool, to), error));
+    if (rename(from, to) == 0 || errno == ENOENT)
+        return EVOKE_OK; /* it was moved last time */
+    return FAIL(error, "cannot write %s: %s", to, strerror(errno));
+}
+
+static evoke_status roll_forward(memory_pool *pool, const char *target, evoke_error *error)
+{
+    const char *ready = path_join(pool, target, READY);
+    listing old, new;
+    TRY(read_listing(pool, ready, &new, error));
+    if (new.heading) {
+        TRY(read_listing(pool, target, &old, error));
+        if (is_listed(&old, RECORD) && file_exists(path_join(pool, ready, RECORD)))
+            unlink(path_join(pool, target, RECORD));
+        for (size_t i = 0; i < old.names.count; i++) {
+            if (is_listed(&new, old.names.items[i]))
+                continue;
+            const char *inside = old.names.items[i];
+            unlink(path_join(pool, target, inside));
+            while (strchr(inside, '/'))
+                rmdir(path_join(pool, target,
+                                inside = path_folder(pool, inside))); /* only if empty */
+        }
+        for (size_t i = 0; i < new.names.count; i++)
+            if (strcmp(new.names.items[i], RECORD) != 0)
+                TRY(move_out(pool, target, new.names.items[i], error));
+        TRY(move_out(pool, target, RECORD, error));
+        TRY(move_out(pool, target, LISTING, error));
+    }
+    remove_tree(ready);
+    return EVOKE_OK;
+}
+
+evoke_status folder_settle(memory_pool *pool, const char *path, evoke_error *error)
+{
+    const int lock = lock_folder(path, LOCK_EX);
+    if (lock < 0)
+        return EVOKE_OK;
+    const evoke_status status = roll_forward(pool, path, error);
+    close(lock);
+    return status;
+}
+
+static bool changed_since(const char *path, const struct stat *then)
+{
+    struct stat now;
+    if (stat(path, &now) != 0)
+        return false;
+    return now.st_mtim.tv_sec != then->st_mtim.tv_sec ? now.st_mtim.tv_sec > then->st_mtim.tv_sec
+                                                      : now.st_mtim.tv_nsec > then->st_mtim.tv_nsec;
+}
+
+static evoke_status check_replaceable(const result_folder *folder, const name_list *incoming,
+                                      evoke_error *error)
+{
+    memory_pool *pool = folder->pool;
+    listing old;
+    struct stat about;
+    TRY(read_listing(pool, folder->target, &old, error));
+    if (old.heading && !folder->overwrite) {
+        if (strcmp(old.heading, heading_of(folder)) != 0 ||
+            stat(path_join(pool, folder->target, LISTING), &about) != 0)
+            return REFUSE(error,
+                          "%s holds a different result; choose another folder with -o, or replace "
+                          "it with --overwrite",
+                          folder->target);
+        for (size_t i = 0; i < old.names.count; i++)
+            if (changed_since(path_join(pool, folder->target, old.names.items[i]), &about))
+                return REFUSE(error,
+                              "%s/%s has been edited; choose another folder with -o, or replace it "
+                              "with --overwrite",
+                              folder->target, old.names.items[i]);
+    }
+    for (size_t i = 0; i <= incoming->count; i++) {
+        const char *name = i < incoming->count ? incoming->items[i] : LISTING,
+                   *path = path_join(pool, folder->target, name);
+        if (!(i < incoming->count ? is_listed(&old, name) : old.heading != NULL) &&
+            (lstat(path, &about) == 0 || errno == ENOTDIR))
+            return REFUSE(error,
+                          "%s is in the way, and evoke did not write it; move it, or choose "
+                          "another folder with -o",
+                          path);
+    }
+    return pool_check(pool, error);
+}
+
+/* A draft whose lock is free was left by a run that was killed. */
+static evoke_status remove_abandoned(memory_pool *pool, const char *parent, evoke_error *error)
+{
+    name_list names;
+    TRY(file_list(pool, parent, &names, error));
+    for (size_t i = 0; i < names.count; i++) {
+        if (strncmp(names.items[i], DRAFT, strlen(DRAFT)) != 0)
+            continue;
+        const char *path = path_join(pool, parent, names.items[i]);
+        struct stat about;
+        const int lock = lock_folder(path, LOCK_EX | LOCK_NB);
+        /* Locks may not reach across the machines of a cluster, so it must also have lain a day. */
+        if (lock >= 0 && fstat(lock, &about) == 0 &&
+            difftime(time(NULL), about.st_mtime) > 24 * 3600)
+            remove_tree(path);
+        if (lock >= 0)
+            close(lock);
+    }
+    return EVOKE_OK;
+}
+
+static void discard(void *object)
+{
+    const result_folder *folder = object;
+    if (folder->draft)
+        remove_tree(folder->draft);
+    if (folder->lock >= 0)
+        close(folder->lock);
+}
+
+evoke_status folder_open(memory_pool *pool, const char *target, uint64_t identity, bool overwrite,
+                         result_folder **opened, evoke_error *error)
+{
+    size_t length = strlen(target);
+    while (length > 1 && target[length - 1] == '/')
+        length--;
+    if (length == 0 || strcmp(target, "-") == 0)
+        return REFUSE(error, "a result is a folder; give its name with -o");
+    result_folder *folder;
+    ALLOCATE(folder, pool, 1);
+    *folder = (result_folder){.pool = pool,
+                              .target = pool_copy(pool, target, length),
+                              .identity = identity,
+                              .overwrite = overwrite,
+                              .lock = -1};
+    const bool exists = file_is_folder(folder->target);
+    if (!exists && file_exists(folder->target))
+        return REFUSE(error, "%s is a file; a result needs a folder", folder->target);
+    const char *parent = exists ? folder->target : path_folder(pool, folder->target);
+    TRY(file_make_folders(pool, parent, error));
+    TRY(folder_settle(pool, folder->target, error));
+    TRY(check_replaceable(folder, &(name_list){0}, error));
+    TRY(remove_abandoned(pool, parent, error));
+    char *draft = (char *)pool_format(pool, "%s/" DRAFT "XXXXXX", parent);
+    TRY(pool_check(pool, error));
+    TRY(pool_adopt(pool, folder, discard, error));
+    if (!g_mkdtemp_full(draft, 0777))
+        return FAIL(error, "cannot write in %s: %s", parent, strerror(errno));
+    folder->draft = draft;
+    folder->lock = lock_folder(draft, LOCK_EX);
+    *opened = folder;
+    return EVOKE_OK;
+}
+
+evoke_status folder_add(const result_folder *folder, const char *name, const text_buffer *text,
+                        evoke_error *error)
+{
+    const char *path = path_join(text->pool, folder->draft, name);
+    TRY(file_make_folders(text->pool, path_folder(text->pool, path), error));
+    if (file_append(path, text->bytes, text->length))
+        return EVOKE_OK;
+    return FAIL(error, "cannot write %s/%s: %s", folder->target, name, strerror(errno));
+}
+
+static evoke_status list_draft(const result_folder *folder, const char *inside, name_list *files,
+                               evoke_error *error)
+{
+    name_list names;
+    TRY(file_list(folder->pool, path_join(folder->pool, folder->draft, inside), &names, error));
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = path_join(folder->pool, inside, names.items[i]);
+        if (file_is_folder(path_join(folder->pool, folder->draft, name)))
+            TRY(list_draft(folder, name, files, error));
+        else
+            APPEND(*files, folder->pool, name);
+    }
+    return EVOKE_OK;
+}
+
+static evoke_status replace(result_folder *folder, const name_list *files, evoke_error *error)
+{
+    TRY(roll_forward(folder->pool, folder->target, error));
+    TRY(check_replaceable(folder, files, error));
+    if (rename(folder->draft, path_join(folder->pool, folder->target, READY)) != 0)
+        return FAIL(error, "cannot write %s: %s", folder->target, strerror(errno));
+    folder->draft = NULL;
+    return roll_forward(folder->pool, folder->target, error);
+}
+
+evoke_status folder_publish(result_folder *folder, evoke_error *error)
+{
+    name_list files = {0};
+    text_buffer text = {.pool = folder->pool};
+    TRY(list_draft(folder, ".", &files, error));
+    text_add(&text, "%s\n", heading_of(folder));
+    for (size_t i = 0; i < files.count; i++)
+        text_add(&text, "%s\n", files.items[i]);
+    TRY(folder_add(folder, LISTING, &text, error));
+    if (!file_exists(folder->target) && rename(folder->draft, folder->target) == 0) {
+        folder->draft = NULL;
+        flock(folder->lock, LOCK_UN);
+        return EVOKE_OK;
+    }
+    const int lock = lock_folder(folder->target, LOCK_EX);
+    if (lock < 0)
+        return FAIL(error, "cannot write %s: %s", folder->target, strerror(errno));
+    const evoke_status status = replace(folder, &files, error);
+    close(lock);
+    return status;
+}
+
+evoke_status folder_amend(const char *path, const char *name, const text_buffer *text,
+                          evoke_error *error)
+{
+    memory_pool *pool = text->pool;
+    const char *file = path_join(pool, path, name), *list = path_join(pool, path, LISTING),
+               *line = pool_format(pool, "%s\n", name);
+    listing files;
+    TRY(read_listing(pool, path, &files, error));
+    const bool listed = is_listed(&files, name);
+    if (!listed && file_exists(file))
+        return REFUSE(
+            error, "%s is in the way, and evoke did not write it; move it, or name a file with -o",
+            file);
+    TRY(file_make_folders(pool, path_folder(pool, file), error));
+    struct stat before;
+    if (!listed && files.heading && stat(list, &before) == 0) {
+        /* The listing keeps its time, by which edited files are told. */
+        if (!file_append(list, line, strlen(line)))
+            return FAIL(error, "cannot write %s: %s", list, strerror(errno));
+        utimensat(AT_FDCWD, list, (struct timespec[]){before.st_atim, before.st_mtim}, 0);
+    }
+    return file_write(pool, file, text->bytes, text->length, error);
+}

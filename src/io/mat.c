@@ -1,0 +1,342 @@
+/* MATLAB files to and from the tree, through matio. */
+#include "io/document.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <math.h>
+#include <matio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum { HEADER_BYTES = 128, TAG_BYTES = 8, COMPRESSED = 15 };
+static const double MOST_VALUES = 0x1p28;
+
+bool mat_recognise(file_content file)
+{
+    return text_ends_with(file.name, ".mat") || strncmp(file.bytes, "MATLAB ", 7) == 0;
+}
+
+/* matio's own logger would print, or abort. Every result is checked instead. */
+static void stay_silent(int level, char *message)
+{
+    (void)level;
+    (void)message;
+}
+
+static bool inflates(const char *bytes, size_t size)
+{
+    unsigned char sink[1 << 14];
+    z_stream stream = {.next_in = (unsigned char *)bytes, .avail_in = (unsigned)size};
+    int state = inflateInit(&stream);
+    while (state == Z_OK && (double)stream.total_out < 8 * MOST_VALUES) {
+        stream.next_out = sink;
+        stream.avail_out = sizeof sink;
+        state = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    return state == Z_STREAM_END;
+}
+
+/* matio reads a cut or damaged version 6 or 7 file without complaint, so walk its elements first.
+ * Version 7.3 is HDF5, which checks its own length. */
+static bool is_whole(file_content file)
+{
+    if (file.size < HEADER_BYTES)
+        return false;
+    const bool swapped = (file.bytes[HEADER_BYTES - 2] == 'M') == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
+    if (file.bytes[HEADER_BYTES - 3] == 2 || file.bytes[HEADER_BYTES - 4] == 2)
+        return true;
+    size_t place = HEADER_BYTES;
+    while (place + TAG_BYTES <= file.size) {
+        uint32_t tag[2];
+        memcpy(tag, file.bytes + place, sizeof tag);
+        for (size_t i = 0; swapped && i < 2; i++)
+            tag[i] = __builtin_bswap32(tag[i]);
+        place += TAG_BYTES + (size_t)tag[1];
+        if (place > file.size ||
+            (tag[0] == COMPRESSED && !inflates(file.bytes + place - tag[1], tag[1])))
+            return false;
+    }
+    return place == file.size;
+}
+
+static double value_at(const void *data, enum matio_types type, size_t i)
+{
+    switch (type) {
+    case MAT_T_DOUBLE:
+        return ((const double *)data)[i];
+    case MAT_T_SINGLE:
+        return ((const float *)data)[i];
+    case MAT_T_INT8:
+        return ((const int8_t *)data)[i];
+    case MAT_T_INT16:
+        return ((const int16_t *)data)[i];
+    case MAT_T_UINT16:
+    case MAT_T_UTF16:
+        return ((const uint16_t *)data)[i];
+    case MAT_T_INT32:
+        return ((const int32_t *)data)[i];
+    case MAT_T_UINT32:
+    case MAT_T_UTF32:
+        return ((const uint32_t *)data)[i];
+    case MAT_T_INT64:
+        return (double)((const int64_t *)data)[i];
+    case MAT_T_UINT64:
+        return (double)((const uint64_t *)data)[i];
+    default:
+        return ((const uint8_t *)data)[i];
+    }
+}
+
+typedef struct {
+    memory_pool *pool;
+    double values; /* so far */
+} importer;
+
+/* The functions below give null for a damaged variable. */
+static node *import(importer *in, matvar_t *variable, size_t depth);
+
+static node *import_text(importer *in, const matvar_t *variable, size_t count)
+{
+    const size_t width = Mat_SizeOf(variable->data_type);
+    text_buffer text = {.pool = in->pool};
+    if (count && (!variable->data || count * width > variable->nbytes))
+        return NULL;
+    if (count && width <= 1)
+        text_add_bytes(&text, variable->data, variable->nbytes);
+    for (size_t i = 0; width > 1 && i < count; i++) {
+        char letter[8];
+        text_add_bytes(
+            &text, letter,
+            (size_t)g_unichar_to_utf8(
+                (gunichar)fmax(0, fmin(value_at(variable->data, variable->data_type, i), 0xFFFF)),
+                letter));
+    }
+    /* A name that is not Unicode is dropped, and the state goes by its number. */
+    return node_of_text(in->pool,
+                        g_utf8_validate(text_string(&text), -1, NULL) ? text_string(&text) : "");
+}
+
+static bool fill_sparse(const matvar_t *variable, const number_array *array)
+{
+    const mat_sparse_t *sparse = variable->data;
+    if (array->rank != 2 || !sparse->jc || sparse->njc != array->sizes[1] + 1)
+        return false;
+    for (size_t column = 0; column < array->sizes[1]; column++)
+        for (size_t i = sparse->jc[column]; i < sparse->jc[column + 1]; i++) {
+            if (i >= sparse->nir || i >= sparse->ndata || !sparse->ir || !sparse->data ||
+                sparse->ir[i] >= array->sizes[0])
+                return false;
+            array->values[column * array->sizes[0] + sparse->ir[i]] =
+                variable->isLogical ? 1 : value_at(sparse->data, variable->data_type, i);
+        }
+    return true;
+}
+
+static node *import_numbers(importer *in, const matvar_t *variable, size_t count)
+{
+    node *made = node_of_array(in->pool, (size_t)variable->rank, variable->dims);
+    if (!made || count == 0)
+        return made;
+    if (!variable->data)
+        return NULL;
+    if (variable->class_type == MAT_C_SPARSE)
+        return fill_sparse(variable, &made->array) ? made : NULL;
+    if (count * Mat_SizeOf(variable->data_type) > variable->nbytes ||
+        !Mat_SizeOf(variable->data_type))
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        made->array.values[i] = value_at(variable->data, variable->data_type, i);
+    return made;
+}
+
+static node *import_struct(importer *in, matvar_t *variable, size_t index, size_t depth)
+{
+    node *map = node_new(in->pool, NODE_MAP);
+    char *const *names = Mat_VarGetStructFieldnames(variable);
+    for (size_t field = 0; field < Mat_VarGetNumberOfFields(variable); field++) {
+        if (!names || !names[field] || !variable->data)
+            return NULL;
+        node *child = node_append(
+            in->pool, map,
+            import(in, Mat_VarGetStructFieldByIndex(variable, field, index), depth + 1));
+        if (!child)
+            return NULL;
+        child->key = pool_format(in->pool, "%s", names[field]);
+    }
+    return map;
+}
+
+static node *import(importer *in, matvar_t *variable, size_t depth)
+{
+    if (!variable || depth > MOST_DEPTH || variable->rank > MOST_DIMENSIONS)
+        return NULL;
+    const enum matio_classes class = variable->class_type;
+    /* Functions, objects and complex numbers are of no use to a model. */
+    if (!variable->dims || variable->rank < 1 || variable->isComplex || class == MAT_C_EMPTY ||
+        class == MAT_C_OBJECT || class > MAT_C_UINT64)
+        return node_new(in->pool, NODE_NULL);
+    double size = 1;
+    for (int axis = 0; axis < variable->rank; axis++)
+        size *= (double)variable->dims[axis];
+    in->values += size * (class == MAT_C_CELL || class == MAT_C_STRUCT ? 32 : 1);
+    if (!(in->values <= MOST_VALUES))
+        return NULL;
+    const size_t count = (size_t)size;
+    if (class == MAT_C_CHAR)
+        return import_text(in, variable, count);
+    if (class != MAT_C_CELL && class != MAT_C_STRUCT)
+        return import_numbers(in, variable, count);
+    if (class == MAT_C_STRUCT && count == 1)
+        return import_struct(in, variable, 0, depth);
+    node *list = node_new(in->pool, NODE_LIST);
+    if (!list || (count && !variable->data))
+        return NULL;
+    list->rows = variable->dims[0];
+    for (size_t i = 0; i < count; i++)
+        if (!node_append(in->pool, list,
+                         class == MAT_C_CELL
+                             ? import(in, Mat_VarGetCell(variable, (int)i), depth + 1)
+                             : import_struct(in, variable, i, depth)))
+            return NULL;
+    return list;
+}
+
+static node *import_file(importer *in, const char *path)
+{
+    Mat_LogInitFunc("evoke", stay_silent);
+    mat_t *file = Mat_Open(path, MAT_ACC_RDONLY);
+    if (!file)
+        return NULL;
+    node *root = node_new(in->pool, NODE_MAP);
+    for (matvar_t *variable; root && (variable = Mat_VarReadNext(file)); Mat_VarFree(variable))
+        if (variable->name && !node_put(in->pool, root, pool_format(in->pool, "%s", variable->name),
+                                        import(in, variable, 0)))
+            root = NULL;
+    Mat_Close(file);
+    return root;
+}
+
+evoke_status mat_read(memory_pool *pool, file_content file, node **root, evoke_error *error)
+{
+    if (strncmp(file.bytes, "MATLAB ", 7) != 0)
+        return REFUSE(error, "%s is not a MATLAB file; save it with save('-v7', ...)", file.name);
+    if (!file_exists(file.name))
+        return REFUSE(error, "a .mat file cannot come through a pipe; give its name");
+    importer in = {.pool = pool};
+    *root = NULL;
+    if (is_whole(file)) {
+#pragma omp critical(evoke_matio)
+        *root = import_file(&in, file.name);
+    }
+    TRY(pool_check(pool, error));
+    if (in.values > MOST_VALUES)
+        return REFUSE(error, "%s holds more than the limit of %.0f values; save the model alone",
+                      file.name, MOST_VALUES);
+    if (node_count(*root) == 0)
+        return REFUSE(error, "%s is cut short or damaged; save or copy it again", file.name);
+    (*root)->file = file.name;
+    return EVOKE_OK;
+}
+
+static matvar_t *export(const char *name, const node *at);
+
+/* A map, or a list of maps with the keys of the first. */
+static matvar_t *export_structs(const char *name, const node *const *maps, size_t sizes[2])
+{
+    const size_t fields = node_count(maps[0]);
+    const char **keys = calloc(fields + 1, sizeof *keys);
+    for (size_t i = 0; keys && i < fields; i++)
+        keys[i] = node_at(maps[0], i)->key;
+    matvar_t *made = keys ? Mat_VarCreateStruct(name, 2, sizes, keys, (unsigned)fields) : NULL;
+    for (size_t i = 0; made && i < sizes[0] * sizes[1] * fields; i++) {
+        matvar_t *value = export(keys[i % fields], node_get(maps[i / fields], keys[i % fields]));
+        if (value)
+            Mat_VarSetStructFieldByIndex(made, i % fields, i / fields, value);
+        else {
+            Mat_VarFree(made);
+            made = NULL;
+        }
+    }
+    free(keys);
+    return made;
+}
+
+static matvar_t *export(const char *name, const node *at)
+{
+    size_t sizes[MOST_DIMENSIONS + 2] = {1, 1};
+    double number;
+    if (!at || at->kind == NODE_NULL)
+        return Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, (size_t[]){0, 0}, NULL, 0);
+    if (at->kind == NODE_MAP)
+        return export_structs(name, &at, sizes);
+    if (at->kind == NODE_SCALAR) {
+        if (!at->is_text && text_to_number(at->text, &number))
+            return Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, sizes, &number, 0);
+        sizes[1] = (size_t)g_utf8_strlen(at->text, -1);
+        return Mat_VarCreate(name, MAT_C_CHAR, MAT_T_UTF8, 2, sizes, (void *)at->text, 0);
+    }
+    if (at->kind == NODE_ARRAY) {
+        size_t rank = at->array.rank < 2 ? 2 : at->array.rank;
+        for (size_t axis = 0; axis < rank; axis++)
+            sizes[axis] = array_size(&at->array, axis);
+        while (rank > 2 && sizes[rank - 1] == 1)
+            rank--;
+        return Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, (int)rank, sizes, at->array.values,
+                             MAT_F_DONT_COPY_DATA);
+    }
+    sizes[0] = at->rows ? at->rows : 1;
+    sizes[1] = node_count(at) / sizes[0];
+    if (node_count(at) && node_at(at, 0)->kind == NODE_MAP)
+        return export_structs(name, (const node *const *)at->children.items, sizes);
+    matvar_t *cells = Mat_VarCreate(name, MAT_C_CELL, MAT_T_CELL, 2, sizes, NULL, 0);
+    for (size_t i = 0; cells && i < node_count(at); i++) {
+        matvar_t *cell = export(NULL, node_at(at, i));
+        if (cell)
+            Mat_VarSetCell(cells, (int)i, cell);
+        else {
+            Mat_VarFree(cells);
+            cells = NULL;
+        }
+    }
+    return cells;
+}
+
+static bool export_file(const char *path, const node *root)
+{
+    Mat_LogInitFunc("evoke", stay_silent);
+    mat_t *file = Mat_CreateVer(path, "MATLAB 5.0 MAT-file, written by evoke", MAT_FT_MAT5);
+    bool written = file;
+    for (size_t i = 0; written && i < node_count(root); i++) {
+        matvar_t *variable = export(node_at(root, i)->key, node_at(root, i));
+        written = variable && Mat_VarWrite(file, variable, MAT_COMPRESSION_ZLIB) == 0;
+        Mat_VarFree(variable);
+    }
+    return file && Mat_Close(file) == 0 && written;
+}
+
+/* matio writes only to a named file, and does not report a full disk: so write a draft, read it
+ * back and check it. */
+evoke_status mat_write(text_buffer *bytes, const node *root, evoke_error *error)
+{
+    char *draft = (char *)pool_format(bytes->pool, "%s/evoke-XXXXXX", g_get_tmp_dir());
+    TRY(pool_check(bytes->pool, error));
+    const int descriptor = mkstemp(draft);
+    if (descriptor < 0)
+        return FAIL(error, "cannot write %s: %s", draft, strerror(errno));
+    close(descriptor);
+    bool written;
+#pragma omp critical(evoke_matio)
+    written = export_file(draft, root);
+    file_content file;
+    written = written && file_read(bytes->pool, draft, &file, error) == EVOKE_OK &&
+              is_whole(file) && file.size > HEADER_BYTES;
+    unlink(draft);
+    if (!written)
+        return FAIL(error, "cannot write a .mat file: it is over 1 GB, or memory or %s is full",
+                    g_get_tmp_dir());
+    text_add_bytes(bytes, file.bytes, file.size);
+    return pool_check(bytes->pool, error);
+}

@@ -1,0 +1,142 @@
+/* The keys that set or change a model's arrays and settings. */
+#include "io/model_file.h"
+#include "model/settings.h"
+
+#include <math.h>
+
+static const char *const array_keys[EVOKE_KINDS][3] = {
+    {"likelihood", "likelihood_counts", "likelihood_floors"},
+    {"transitions", "transition_counts", "transition_floors"},
+    {"log_preferences", "preference_counts", "preference_floors"},
+    {"initial", "initial_counts", "initial_floors"},
+    {"habits", "habit_counts", "habit_floors"},
+};
+
+evoke_status model_read_parts(memory_pool *pool, node *written, const evoke_model *model,
+                              evoke_kind kind, array_meaning meaning, const double **parts,
+                              evoke_error *error)
+{
+    if (!written)
+        return EVOKE_OK;
+    const size_t count = evoke_shape_parts(&model->shape, kind);
+    const bool by_modality = kind == EVOKE_A || kind == EVOKE_C;
+    const char *const *names = by_modality ? model->labels.modality : model->labels.factor;
+    const char *what = by_modality ? "modality" : "factor";
+    if (kind == EVOKE_E ||
+        (count == 1 && !(node_count(written) == 1 && node_find(written, names[0]))))
+        return model_read_array(pool, written, model, kind, 0, meaning, parts, error);
+    if (written->kind != NODE_MAP)
+        return REFUSE_AT(written, error, "name the %s that this is for, as in '%s: ...'", what,
+                         names[0]);
+    for (size_t i = 0; i < node_count(written); i++) {
+        node *entry = node_at(written, i);
+        const int part = text_find_name(entry->key, names, count);
+        if (part < 0)
+            return REFUSE_AT(entry, error, "there is no %s '%s'; %s", what, entry->key,
+                             text_suggest(pool, entry->key, names, count));
+        TRY(model_read_array(pool, entry, model, kind, (size_t)part, meaning, parts + part, error));
+    }
+    return EVOKE_OK;
+}
+
+/* Preferences as probabilities: ln C = ln(p + floor), since they often hold zeros. */
+static evoke_status read_preferences(section *settings, evoke_model *model, evoke_error *error)
+{
+    node *written = section_get(settings, "preferences"),
+         *given_floor = section_get(settings, "preference_floor");
+    if (!written)
+        return given_floor ? REFUSE_AT(given_floor, error,
+                                       "this acts on 'preferences', so give them beside it")
+                           : EVOKE_OK;
+    if (section_get(settings, "log_preferences"))
+        return REFUSE_AT(written, error, "give preferences or log_preferences, not both");
+    double least = exp(-4);
+    const double *shares[EVOKE_MAX_PARTS] = {0};
+    if (given_floor)
+        TRY(node_number(given_floor, 1e-100, 1, &least, error));
+    TRY(model_read_parts(settings->pool, written, model, EVOKE_C, ARRAY_SHARES, shares, error));
+    for (size_t g = 0; g < model->shape.modalities; g++) {
+        if (!shares[g])
+            continue;
+        const size_t size = evoke_shape_size(&model->shape, EVOKE_C, g);
+        double *logs;
+        ALLOCATE(logs, settings->pool, size);
+        for (size_t i = 0; i < size; i++)
+            logs[i] = log(shares[g][i] + least);
+        model->arrays[EVOKE_C][g] = logs;
+    }
+    return EVOKE_OK;
+}
+
+static evoke_status read_settings(section *keys, evoke_settings *settings, evoke_error *error)
+{
+    for (size_t i = 0; i < SETTING_FIELDS; i++) {
+        const setting_field *field = &setting_fields[i];
+        const node *value = section_get(keys, field->name);
+        if (value)
+            TRY(node_number(value, field->least, field->most, setting_value(settings, field),
+                            error));
+    }
+    const struct {
+        const char *key;
+        bool *value;
+    } flags[] = {{"epistemic", &settings->epistemic},
+                 {"novelty", &settings->novelty},
+                 {"early_skip", &settings->early_skip}};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (section_get(keys, flags[i].key))
+            TRY(section_flag(keys, flags[i].key, flags[i].value, error));
+    return EVOKE_OK;
+}
+
+static evoke_status read_scheme(section *settings, evoke_model *model, evoke_error *error)
+{
+    if (!section_get(settings, "scheme"))
+        return EVOKE_OK;
+    static const char *const schemes[] = {"correct", "spm"};
+    size_t scheme = 0;
+    TRY(section_choice(settings, "scheme", schemes, COUNT_OF(schemes), &scheme, error));
+    model->settings.defects = scheme ? EVOKE_SPM_STOCK : 0;
+    return EVOKE_OK;
+}
+
+evoke_status model_amend(section *settings, evoke_model *model, evoke_error *error)
+{
+    TRY(read_preferences(settings, model, error));
+    for (evoke_kind kind = 0; kind < EVOKE_KINDS; kind++) {
+        const char *const *keys = array_keys[kind];
+        TRY(model_read_parts(settings->pool, section_get(settings, keys[0]), model, kind,
+                             kind == EVOKE_C ? ARRAY_VALUES : ARRAY_PROBABILITIES,
+                             model->arrays[kind], error));
+        TRY(model_read_parts(settings->pool, section_get(settings, keys[1]), model, kind,
+                             ARRAY_COUNTS, model->counts[kind], error));
+        TRY(model_read_parts(settings->pool, section_get(settings, keys[2]), model, kind,
+                             ARRAY_COUNTS, model->floors[kind], error));
+    }
+    TRY(read_settings(settings, &model->settings, error));
+    return read_scheme(settings, model, error);
+}
+
+void model_ask_keys(section *settings)
+{
+    section empty = {.pool = settings->pool, .asked = settings->asked};
+    evoke_model none = {0};
+    evoke_error unused;
+    if (model_amend(&empty, &none, &unused) == EVOKE_OK)
+        settings->asked = empty.asked;
+}
+
+evoke_status model_amend_level(void *settings, evoke_model *model, size_t level, evoke_error *error)
+{
+    section *upper = settings, lower;
+    node *written = section_get(upper, "lower");
+    if (level == 0) {
+        if (written && !model->lower)
+            return REFUSE_AT(written, error, "this model has no lower level");
+        return model_amend(upper, model, error);
+    }
+    TRY(read_scheme(upper, model, error));
+    TRY(section_open(upper->pool, written, &lower, error));
+    TRY(model_amend(&lower, model, error));
+    return section_close(&lower, error);
+}

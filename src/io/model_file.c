@@ -1,0 +1,186 @@
+/* Reading any kind of model file, and changing the models of its trials. */
+#include "io/model_file.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+evoke_status mat_pick(memory_pool *pool, node *root, const char *variable,
+                      bool (*suits)(const node *), const char *wanted,
+                      const evoke_listener *listener, node **picked, evoke_error *error)
+{
+    name_list names = {0};
+    for (size_t i = 0; i < node_count(root); i++)
+        if (suits(node_at(root, i)))
+            APPEND(names, pool, node_at(root, i)->key);
+    if (names.count == 0)
+        return REFUSE_AT(root, error, "no variable here is %s", wanted);
+    *picked = node_get(root, variable ? variable : names.count == 1 ? names.items[0] : "MDP");
+    if (!*picked || !suits(*picked))
+        return REFUSE_AT(root, error, "say which variable is %s; with --variable, %s", wanted,
+                         text_suggest(pool, "", names.items, names.count));
+    if (!variable && names.count > 1)
+        listener_notice(listener, "%s holds several models; using MDP (--variable picks another).",
+                        root->file);
+    return EVOKE_OK;
+}
+
+static bool is_model(const node *variable)
+{
+    const node *first =
+        variable->kind == NODE_LIST && node_count(variable) ? node_at(variable, 0) : variable;
+    return node_get(first, "A") || node_get(first, "a") || node_get(first, "B") ||
+           node_get(first, "b");
+}
+
+evoke_status model_file_read(memory_pool *pool, file_content content, const char *variable,
+                             const evoke_listener *listener, model_file *file, evoke_error *error)
+{
+    node *root = NULL;
+    *file = (model_file){.content = content, .agents = 1};
+    if (mat_recognise(content)) {
+        TRY(mat_read(pool, content, &root, error));
+        TRY(mat_pick(pool, root, variable, is_model, "an MDP struct", listener, &root, error));
+        return model_from_spm(pool, root, file, error);
+    }
+    if (json_recognise(content)) {
+        TRY(json_read(pool, content, true, &root, error));
+        return model_from_case(pool, root, file, error);
+    }
+    TRY(yaml_read(pool, content, &root, error));
+    return model_from_yaml(pool, root, file, error);
+}
+
+evoke_status model_file_trials(memory_pool *pool, const model_file *file, size_t count,
+                               evoke_trial **trials, evoke_error *error)
+{
+    if (file->agents > 1)
+        return REFUSE(error, "%s holds %zu agents, one in each row; save one row of trials",
+                      file->content.name, file->agents);
+    ALLOCATE(*trials, pool, count);
+    for (size_t i = 0; i < count; i++)
+        (*trials)[i] = file->trials[smaller(i, file->trial_count - 1)];
+    return EVOKE_OK;
+}
+
+typedef struct {
+    memory_pool *pool;
+    model_change *change;
+    void *context;
+    const evoke_model *from[2], *to[2]; /* the last change at each level */
+} changer;
+
+static evoke_status change_model(changer *job, const evoke_model **model, size_t level,
+                                 evoke_error *error)
+{
+    if (*model != job->from[level]) {
+        evoke_model *copy;
+        ALLOCATE(copy, job->pool, 1);
+        *copy = **model;
+        if (level == 0 && copy->lower)
+            TRY(change_model(job, &copy->lower, 1, error));
+        TRY(job->change(job->context, copy, level, error));
+        job->from[level] = *model;
+        job->to[level] = copy;
+    }
+    *model = job->to[level];
+    return EVOKE_OK;
+}
+
+evoke_status model_change_trials(memory_pool *pool, evoke_trial *trials, size_t count,
+                                 model_change *change, void *context, evoke_error *error)
+{
+    changer job = {.pool = pool, .change = change, .context = context};
+    for (evoke_trial *trial = trials; trial < trials + count; trial++) {
+        const size_t epochs = trial->model->shape.epochs;
+        TRY(change_model(&job, &trial->model, 0, error));
+        if (!trial->runs)
+            continue;
+        evoke_trial *runs;
+        ALLOCATE(runs, pool, epochs);
+        trial->runs = memcpy(runs, trial->runs, epochs * sizeof *runs);
+        for (size_t t = 0; t < epochs; t++)
+            TRY(change_model(&job, &runs[t].model, 1, error));
+    }
+    return EVOKE_OK;
+}
+
+void model_tell_scheme(memory_pool *pool, const evoke_trial *trial, const evoke_listener *listener)
+{
+    static const char *const differences[] = {
+        "the novelty of b", "which action b learns",  "zeros in d",
+        "eta for d",        "e with moving policies", "zeros in the lower s"};
+    const evoke_model *model = trial->model;
+    unsigned exposure = evoke_model_exposure(model);
+    for (size_t g = 0; model->lower && g < model->shape.modalities; g++) {
+        const size_t f = model->links[g].factor;
+        if (!model->links[g].states)
+            continue;
+        for (size_t t = 0; trial->runs && t < model->shape.epochs; t++)
+            if (f < trial->runs[t].state_rows && trial->runs[t].states[f] < 0)
+                exposure |= EVOKE_SPM_LINK;
+        if (model->lower->counts[EVOKE_D][f])
+            listener_notice(
+                listener,
+                "The lower level learns d for '%s', so it ignores the upper level's predictions.",
+                model->lower->labels.factor[f]);
+    }
+    if (model->settings.defects == EVOKE_SPM_STOCK && model->settings.omega > 0)
+        listener_notice(
+            listener,
+            "Stock SPM ignores omega, but forgetting is kept here; set omega to 0 to match it.");
+    const unsigned kept = exposure & model->settings.defects, told = kept ? kept : exposure;
+    text_buffer list = {.pool = pool};
+    for (size_t i = 0; i < COUNT_OF(differences); i++)
+        if (told & 1U << i)
+            text_add(&list, "%s%s", list.length ? "; " : "", differences[i]);
+    if (kept)
+        listener_notice(listener,
+                        "Reproducing defects of SPM that change this model's results (%s).",
+                        text_string(&list));
+    else if (told)
+        listener_notice(listener,
+                        "Results differ from stock SPM's, whose defects are corrected here (%s); "
+                        "--scheme spm reproduces them.",
+                        text_string(&list));
+}
+
+/* Names that are missing or empty become numbers. */
+static evoke_status fill_names(memory_pool *pool, const char ***names, size_t count,
+                               evoke_error *error)
+{
+    if (!*names)
+        ALLOCATE(*names, pool, count);
+    for (size_t i = 0; i < count; i++)
+        if (!(*names)[i] || !*(*names)[i])
+            (*names)[i] = pool_format(pool, "%zu", i + 1);
+    return pool_check(pool, error);
+}
+
+evoke_status model_name_the_rest(memory_pool *pool, evoke_model *model, evoke_error *error)
+{
+    evoke_labels *labels = &model->labels;
+    for (size_t f = 0; f < model->shape.factors; f++) {
+        if (!labels->factor[f] || !*labels->factor[f])
+            labels->factor[f] = pool_format(pool, "factor_%zu", f + 1);
+        TRY(fill_names(pool, &labels->state[f], model->shape.states[f], error));
+        TRY(fill_names(pool, &labels->action[f], model->shape.actions[f], error));
+    }
+    for (size_t g = 0; g < model->shape.modalities; g++) {
+        if (!labels->modality[g] || !*labels->modality[g])
+            labels->modality[g] = pool_format(pool, "modality_%zu", g + 1);
+        TRY(fill_names(pool, &labels->outcome[g], model->shape.outcomes[g], error));
+    }
+    return EVOKE_OK;
+}
+
+evoke_status model_list_policies(memory_pool *pool, evoke_model *model, evoke_error *error)
+{
+    int *policies;
+    TRY(evoke_shape_count_policies(&model->shape, error));
+    ALLOCATE(policies, pool,
+             model->shape.policies * evoke_shape_steps(&model->shape) * model->shape.factors);
+    evoke_shape_list_policies(&model->shape, policies);
+    model->policies = policies;
+    return EVOKE_OK;
+}

@@ -1,0 +1,104 @@
+/* Models from files: evoke's YAML, SPM's structs in .mat, and the same structs in JSON. */
+#ifndef IO_MODEL_FILE_H
+#define IO_MODEL_FILE_H
+
+#include "io/section.h"
+
+#include <evoke/play.h>
+
+enum { MOST_TRIALS = 1000000 };
+
+typedef struct {
+    file_content content;
+    evoke_trial *trials; /* [agent][trial] */
+    size_t agents, trial_count;
+    size_t usual_trials; /* how many to run if nobody says */
+    bool from_spm;
+} model_file;
+
+/* Every name in the models' labels is filled in. `variable` picks among a .mat file's structs. */
+EVOKE_CHECKED evoke_status model_file_read(memory_pool *pool, file_content content,
+                                           const char *variable, const evoke_listener *listener,
+                                           model_file *file, evoke_error *error);
+
+/* A copy of the first agent's trials, cut short or with the last one repeated. */
+EVOKE_CHECKED evoke_status model_file_trials(memory_pool *pool, const model_file *file,
+                                             size_t count, evoke_trial **trials,
+                                             evoke_error *error);
+
+/* Gives the trials changed copies of their models. Trials that shared a model still do. */
+typedef evoke_status model_change(void *context, evoke_model *model, size_t level,
+                                  evoke_error *error);
+EVOKE_CHECKED evoke_status model_change_trials(memory_pool *pool, evoke_trial *trials, size_t count,
+                                               model_change *change, void *context,
+                                               evoke_error *error);
+
+/* Tells the listener, in a line, where this model would differ between evoke's scheme and SPM's. */
+void model_tell_scheme(memory_pool *pool, const evoke_trial *trial, const evoke_listener *listener);
+
+EVOKE_CHECKED evoke_status model_name_the_rest(memory_pool *pool, evoke_model *model,
+                                               evoke_error *error);
+
+/* Lists every policy, for a model that names none. */
+EVOKE_CHECKED evoke_status model_list_policies(memory_pool *pool, evoke_model *model,
+                                               evoke_error *error);
+
+/* model_amend.c: applies whichever arrays, counts and settings the section names. This is how a
+ * YAML model gets its arrays, how it changes at a trial, and how a group or a person overrides it.
+ */
+EVOKE_CHECKED evoke_status model_amend(section *settings, evoke_model *model, evoke_error *error);
+
+/* The same as a model_change whose context is the section, in which "lower" holds that level's. */
+model_change model_amend_level;
+
+/* Counts the keys of model_amend as asked for, without reading them. */
+void model_ask_keys(section *settings);
+
+/* model_arrays.c: one array, in any of the ways that it can be written. */
+typedef enum {
+    ARRAY_PROBABILITIES, /* each column is replaced whole, and sums to 1 */
+    ARRAY_VALUES,        /* log preferences: entries that are not named stay as they were */
+    ARRAY_SHARES,        /* preferences from 0 to 1 */
+    ARRAY_COUNTS         /* like values, but not negative */
+} array_meaning;
+
+EVOKE_CHECKED evoke_status model_read_array(memory_pool *pool, node *written,
+                                            const evoke_model *model, evoke_kind kind, size_t part,
+                                            array_meaning meaning, const double **array,
+                                            evoke_error *error);
+
+/* A map from the names of factors or modalities to arrays. With only one, it may go unnamed. */
+EVOKE_CHECKED evoke_status model_read_parts(memory_pool *pool, node *written,
+                                            const evoke_model *model, evoke_kind kind,
+                                            array_meaning meaning, const double **parts,
+                                            evoke_error *error);
+
+/* model_yaml.c and model_spm.c */
+EVOKE_CHECKED evoke_status model_from_yaml(memory_pool *pool, node *root, model_file *file,
+                                           evoke_error *error);
+EVOKE_CHECKED evoke_status model_from_spm(memory_pool *pool, node *structs, model_file *file,
+                                          evoke_error *error);
+EVOKE_CHECKED evoke_status model_from_case(memory_pool *pool, node *root, model_file *file,
+                                           evoke_error *error);
+
+/* Picks a variable of a .mat file: the one named, or else the only one that `suits`, or "MDP". */
+EVOKE_CHECKED evoke_status mat_pick(memory_pool *pool, node *root, const char *variable,
+                                    bool (*suits)(const node *), const char *wanted,
+                                    const evoke_listener *listener, node **picked,
+                                    evoke_error *error);
+
+/* model_spm_level.c: one SPM struct without its lower level. `first` is that level's first trial.
+ */
+EVOKE_CHECKED evoke_status spm_read_level(memory_pool *pool, node *fields, const evoke_model *first,
+                                          evoke_model *model, evoke_error *error);
+
+/* A field that is there and not empty. */
+node *spm_field(const node *fields, const char *name);
+
+/* model_solved.c: the trial that has just ended, as SPM's fields. `as_struct` adds the model's own
+ * fields and SPM's scores, in MATLAB's shapes. `before` holds the counts before the trial. */
+node *solved_trial(memory_pool *pool, const evoke_event *ended, const evoke_model *before,
+                   bool as_struct);
+node *solved_model(memory_pool *pool, const evoke_model *model);
+
+#endif

@@ -1,0 +1,309 @@
+/* From bytes to a header and cells. */
+#include "io/table.h"
+
+#include "base/numbers.h"
+
+#include <csv.h>
+#include <string.h>
+
+enum { HEADER_SEARCH_ROWS = 100, MOST_CELLS = 1 << 28 };
+
+typedef struct {
+    size_t first, count, line; /* its fields, without the empty ones at the end */
+} record;
+
+typedef struct {
+    memory_pool *pool;
+    char *storage; /* all fields, each ending in a zero */
+    name_list fields;
+    LIST(record) records;
+    size_t line, first_field, first_line;
+    evoke_status status;
+    evoke_error *error;
+} splitter;
+
+static evoke_status keep_field(splitter *split, const char *bytes, size_t length,
+                               evoke_error *error)
+{
+    /* text_cell guards formulas with an apostrophe. */
+    const size_t guard = length > 1 && bytes[0] == '\'' && strchr("=+-@\t\r'", bytes[1]);
+    APPEND(split->fields, split->pool, split->storage);
+    if (length)
+        memcpy(split->storage, bytes + guard, length - guard);
+    split->storage += length + 1;
+    return EVOKE_OK;
+}
+
+static evoke_status keep_record(splitter *split, evoke_error *error)
+{
+    while (split->fields.count > split->first_field &&
+           !*split->fields.items[split->fields.count - 1])
+        split->fields.count--;
+    const record found = {split->first_field, split->fields.count - split->first_field,
+                          split->first_line};
+    if (found.count)
+        APPEND(split->records, split->pool, found);
+    split->first_field = split->fields.count;
+    split->first_line = 0;
+    return EVOKE_OK;
+}
+
+static void on_field(void *bytes, size_t length, void *context)
+{
+    splitter *split = context;
+    if (split->status == EVOKE_OK)
+        split->status = keep_field(split, bytes, length, split->error);
+}
+
+static void on_record(int terminator, void *context)
+{
+    (void)terminator;
+    splitter *split = context;
+    if (split->status == EVOKE_OK)
+        split->status = keep_record(split, split->error);
+}
+
+static int is_space(unsigned char byte)
+{
+    return byte == ' ';
+}
+
+/* libcsv counts no lines, so it is fed one at a time. A quote left open swallows the lines after
+ * it, which is an error if the whole file was wanted. */
+static evoke_status split_lines(file_content file, char separator, size_t most_records,
+                                splitter *split)
+{
+    evoke_error *error = split->error;
+    ALLOCATE(split->storage, split->pool, file.size + 2);
+    struct csv_parser parser;
+    if (csv_init(&parser, CSV_REPALL_NL | CSV_STRICT_FINI) != 0)
+        return OUT_OF_MEMORY(error);
+    csv_set_delim(&parser, (unsigned char)separator);
+    csv_set_space_func(&parser, is_space);
+    csv_set_blk_size(&parser, 1 << 16);
+    const char *line = file.bytes, *end = file.bytes + file.size;
+    while (line < end && split->status == EVOKE_OK && split->records.count < most_records) {
+        size_t length = strcspn(line, "\r\n");
+        length += line[length] == '\r' && line[length + 1] == '\n' ? 2 : line[length] != '\0';
+        split->line++;
+        if (!split->first_line)
+            split->first_line = split->line;
+        if (csv_parse(&parser, line, length, on_field, on_record, split) != length)
+            split->status = OUT_OF_MEMORY(error);
+        line += length;
+    }
+    const size_t open_line = split->first_line;
+    if (split->status == EVOKE_OK) {
+        csv_parse(&parser, "\n", 1, on_field, on_record, split);
+        if (split->first_line && most_records == SIZE_MAX)
+            split->status =
+                REFUSE(error, "%s:%zu: a quote is opened and never closed", file.name, open_line);
+    }
+    csv_free(&parser);
+    return split->status;
+}
+
+static bool names_column(const char *heading, const char *name)
+{
+    static const char *const seconds[] = {"(s)", "[s]", "(sec)", "(seconds)"};
+    char bare[256];
+    if (text_same_name(heading, name))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(seconds) && strlen(heading) < sizeof bare; i++)
+        if (text_ends_with(heading, seconds[i])) {
+            snprintf(bare, strlen(heading) - strlen(seconds[i]) + 1, "%s", heading);
+            return text_same_name(bare, name);
+        }
+    return false;
+}
+
+/* Copies the next of a list of names, and steps past it. False at the end. */
+static bool next_name(const char **names, char name[static 256])
+{
+    const size_t length = strcspn(*names, " ");
+    snprintf(name, smaller(length + 1, 256), "%s", *names);
+    *names += length + ((*names)[length] == ' ');
+    return length > 0;
+}
+
+static int find_heading(const char *const *header, size_t columns, const char *name)
+{
+    for (size_t column = 0; column < columns; column++)
+        if (strcmp(header[column], name) == 0)
+            return (int)column;
+    for (size_t column = 0; column < columns; column++)
+        if (names_column(header[column], name))
+            return (int)column;
+    return NO_COLUMN;
+}
+
+int table_find_named(const data_table *table, const char *name)
+{
+    return find_heading(table->header, table->columns, name);
+}
+
+int table_find(const data_table *table, const char *names)
+{
+    int column = NO_COLUMN;
+    for (char name[256]; column == NO_COLUMN && next_name(&names, name);)
+        column = table_find_named(table, name);
+    return column;
+}
+
+evoke_status table_require(const data_table *table, const char *names, int *column,
+                           evoke_error *error)
+{
+    *column = table_find(table, names);
+    if (*column != NO_COLUMN)
+        return EVOKE_OK;
+    text_buffer has = {.pool = table->pool};
+    for (size_t i = 0; i < smaller(table->columns, 20); i++)
+        text_add(&has, "%s%s", i ? ", " : "", table->header[i]);
+    return REFUSE(error, "%s:%zu: there is no column '%.*s'; the header has: %s", table->name,
+                  table->header_line, (int)strcspn(names, " "), names, text_string(&has));
+}
+
+typedef struct {
+    size_t matches, fields, line;
+    char separator;
+} header_guess;
+
+static evoke_status try_separator(memory_pool *scratch, file_content file, char separator,
+                                  const char *expected, header_guess *best, evoke_error *error)
+{
+    splitter split = {.pool = scratch, .error = error};
+    const char *end = file.bytes;
+    for (size_t lines = 0; *end && lines < 8 * HEADER_SEARCH_ROWS; lines++)
+        end += 1 + strcspn(end + 1, "\r\n");
+    file.size = smaller(file.size, (size_t)(end - file.bytes) + 2);
+    file.bytes = pool_copy(scratch, file.bytes, file.size);
+    TRY(pool_check(scratch, error));
+    TRY(split_lines(file, separator, HEADER_SEARCH_ROWS, &split));
+    for (size_t i = 0; i < split.records.count; i++) {
+        const record *row = &split.records.items[i];
+        header_guess guess = {0, row->count, row->line, separator};
+        const char *names = expected;
+        for (char name[256]; next_name(&names, name);)
+            guess.matches +=
+                find_heading(split.fields.items + row->first, row->count, name) != NO_COLUMN;
+        /* With no match at all, the first line is as good a guess as any for the message. */
+        const bool wider = guess.fields > best->fields && (guess.matches > 0 || i == 0);
+        if (guess.matches > best->matches || (guess.matches == best->matches && wider))
+            *best = guess;
+    }
+    return EVOKE_OK;
+}
+
+static evoke_status find_header(file_content file, const char *expected, header_guess *best,
+                                evoke_error *error)
+{
+    for (const char *separator = "\t;,"; *separator; separator++) {
+        memory_pool scratch = {0};
+        const evoke_status status =
+            try_separator(&scratch, file, *separator, expected, best, error);
+        pool_free(&scratch);
+        TRY(status);
+    }
+    return best->line ? EVOKE_OK : REFUSE(error, "%s has no table in it", file.name);
+}
+
+/* A cell such as 0,5 or 12.25 shows the decimal mark. One such as 1,250 does not. */
+static void find_decimal_mark(data_table *table)
+{
+    for (size_t i = 0; i < table->rows * table->columns && table->decimal_mark != '.'; i++) {
+        const char *cell = table->cells[i], *mark = strpbrk(cell, ".,");
+        if (!mark || cell[strspn(cell, "0123456789+-.,eE")] || strpbrk(mark + 1, ".,") ||
+            !strpbrk(cell, "0123456789"))
+            continue;
+        if (!text_groups_thousands(cell, *mark))
+            table->decimal_mark = *mark;
+        if (table->decimal_mark == ',')
+            return;
+    }
+}
+
+static evoke_status take_header(data_table *table, const splitter *split, const record *header,
+                                size_t row_names, evoke_error *error)
+{
+    table->columns = header->count + row_names;
+    ALLOCATE(table->header, table->pool, table->columns);
+    table->header[0] = "";
+    memcpy(table->header + row_names, split->fields.items + header->first,
+           header->count * sizeof *table->header);
+    enum { MOST_COMPARED = 2000 }; /* wider tables are read by position */
+    for (size_t i = 1; i < smaller(table->columns, MOST_COMPARED); i++)
+        for (size_t j = 0; *table->header[i] && j < i; j++)
+            if (text_same_name(table->header[i], table->header[j]))
+                return REFUSE(error, "%s:%zu: columns %zu and %zu are both called '%s'; rename one",
+                              table->name, header->line, j + 1, i + 1, table->header[i]);
+    return EVOKE_OK;
+}
+
+static bool repeats(const splitter *split, const record *row, const record *header)
+{
+    for (size_t i = 0; row->count == header->count && i < row->count; i++)
+        if (strcmp(split->fields.items[row->first + i], split->fields.items[header->first + i]) !=
+            0)
+            return false;
+    return row->count == header->count;
+}
+
+evoke_status table_parse(memory_pool *pool, file_content file, const char *expected,
+                         data_table *table, evoke_error *error)
+{
+    header_guess guess = {0};
+    TRY(file_as_text(&file, error));
+    TRY(find_header(file, expected, &guess, error));
+    splitter split = {.pool = pool, .error = error};
+    TRY(split_lines(file, guess.separator, SIZE_MAX, &split));
+    *table = (data_table){
+        .pool = pool, .name = file.name, .header_line = guess.line, .separator = guess.separator};
+    const record *header = split.records.items, *end = header + split.records.count;
+    while (header < end && header->line != guess.line)
+        header++;
+    if (header == end)
+        return REFUSE(error, "%s has no table in it", file.name);
+
+    /* R writes a name before each row, and no heading for it. Its names are quoted. */
+    bool row_names = header + 1 < end && strchr(file.bytes, '"');
+    for (const record *row = header + 1; row < end; row++)
+        row_names &= row->count == header->count + 1;
+    TRY(take_header(table, &split, header, row_names, error));
+    if (guess.matches == 0) {
+        int column;
+        return table_require(table, expected, &column, error);
+    }
+    const size_t rows = (size_t)(end - header);
+    if (rows * table->columns > MOST_CELLS)
+        return REFUSE(error, "%s has more than the limit of %d cells; split it", file.name,
+                      MOST_CELLS);
+    ALLOCATE(table->cells, pool, rows * table->columns);
+    ALLOCATE(table->lines, pool, rows);
+    for (const record *row = header + 1; row < end; row++) {
+        const char **fields = split.fields.items + row->first;
+        if (repeats(&split, row, header) ||
+            (row->count == 1 && table->columns > 1 && *fields[0] == '#'))
+            continue;
+        table->lines[table->rows] = row->line;
+        if (row->count > table->columns)
+            return REFUSE_ROW(table, table->rows, error,
+                              "this row has %zu values but the header has %zu%s", row->count,
+                              table->columns,
+                              guess.separator == ','
+                                  ? "; if commas also mark decimals, save with semicolons or tabs"
+                                  : "");
+        for (size_t i = 0; i < table->columns; i++)
+            table->cells[table->rows * table->columns + i] = i < row->count ? fields[i] : "";
+        table->rows++;
+    }
+    find_decimal_mark(table);
+    return EVOKE_OK;
+}
+
+evoke_status table_read(memory_pool *pool, const char *path, const char *expected,
+                        data_table *table, evoke_error *error)
+{
+    file_content file;
+    TRY(file_read(pool, path, &file, error));
+    return table_parse(pool, file, expected, table, error);
+}

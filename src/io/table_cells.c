@@ -1,0 +1,132 @@
+/* From a table's cells to numbers. */
+#include "io/table.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+const char *table_text(const data_table *table, size_t row, int column)
+{
+    return column == NO_COLUMN ? "" : table->cells[row * table->columns + (size_t)column];
+}
+
+bool table_is_missing(const data_table *table, size_t row, int column)
+{
+    static const char *const marks[] = {"", "n/a", "na", "nan", "#n/a", "null"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (strcasecmp(table_text(table, row, column), marks[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Rewrites a number with a plain minus sign, no marks of thousands, and a decimal point. */
+static bool respell(const char *cell, char decimal_mark, char spelled[static 128])
+{
+    static const char minus[] = "\u2212";
+    size_t length = 0;
+    if (strlen(cell) >= 128)
+        return false;
+    if (strncmp(cell, minus, strlen(minus)) == 0) {
+        spelled[length++] = '-';
+        cell += strlen(minus);
+    }
+    const char other_mark = decimal_mark == ',' ? '.' : ',';
+    const bool grouped = text_groups_thousands(cell, other_mark);
+    for (; *cell; cell++)
+        if (!grouped || *cell != other_mark)
+            spelled[length++] = (char)(*cell == ',' ? '.' : *cell);
+    spelled[length] = '\0';
+    return true;
+}
+
+evoke_status table_number(const data_table *table, size_t row, int column, double *number,
+                          evoke_error *error)
+{
+    const char *cell = table_text(table, row, column), *name = table->header[column];
+    const char *first_mark = strpbrk(cell, ".,"),
+               *last_mark =
+                   first_mark ? strpbrk(first_mark + 1, *first_mark == ',' ? "." : ",") : NULL;
+    char mark = (char)(last_mark ? *last_mark : table->decimal_mark);
+    if (!mark && (text_groups_thousands(cell, ',') ||
+                  (table->separator == ';' && text_groups_thousands(cell, '.'))))
+        return REFUSE_ROW(table, row, error,
+                          "%s is '%s', whose mark could be for decimals or for thousands; save "
+                          "numbers without marks of thousands, and with a decimal point",
+                          name, cell);
+    char spelled[128];
+    if (respell(cell, mark, spelled) && text_to_number(spelled, number))
+        return EVOKE_OK;
+    if (!*cell)
+        return REFUSE_ROW(table, row, error, "%s is empty; it must be a number", name);
+    return REFUSE_ROW(table, row, error, "%s is '%s'; it must be a finite number", name, cell);
+}
+
+evoke_status table_numbers(const data_table *table, int column, bool gaps, double **numbers,
+                           evoke_error *error)
+{
+    ALLOCATE(*numbers, table->pool, table->rows);
+    for (size_t row = 0; row < table->rows; row++) {
+        if (gaps && table_is_missing(table, row, column))
+            (*numbers)[row] = NAN;
+        else
+            TRY(table_number(table, row, column, *numbers + row, error));
+    }
+    return EVOKE_OK;
+}
+
+/* The coarsest power of ten of which every time is a multiple. */
+static double rounding_of(const double *times, size_t count)
+{
+    int decimals = 0;
+    for (size_t i = 0; i < count; i++)
+        while (decimals < 9 && fabs(remainder(times[i] * pow(10, decimals), 1)) > 1e-4)
+            decimals++;
+    return pow(10, -decimals);
+}
+
+static double worst_miss(const double *times, size_t count, double step)
+{
+    double worst = 0;
+    for (size_t i = 0; i < count; i++)
+        worst = fmax(worst, fabs(times[i] - times[0] - (double)i * step));
+    return worst;
+}
+
+evoke_status table_time_step(const data_table *table, const double *times, double *step,
+                             evoke_error *error)
+{
+    const size_t count = table->rows;
+    if (count < 2)
+        return REFUSE(error, "%s has %zu rows; it needs two or more, to show the time step",
+                      table->name, count);
+    for (size_t i = 1; i < count; i++)
+        if (!(times[i] > times[i - 1]))
+            return REFUSE_ROW(table, i, error,
+                              "time goes from %.10g to %.10g; it must rise in even steps",
+                              times[i - 1], times[i]);
+    const double mean = (times[count - 1] - times[0]) / (double)(count - 1);
+    /* Rounding may move a time by one last digit, but a whole step is a row gone missing. */
+    const double rounding = rounding_of(times, count);
+    const double slack = 1.001 * fmax(rounding <= 0.7 * mean ? rounding : 0, 1e-3 * mean);
+    size_t oddest = 1;
+    for (size_t i = 2; i < count; i++)
+        if (fabs(times[i] - times[i - 1] - mean) > fabs(times[oddest] - times[oddest - 1] - mean))
+            oddest = i;
+    if (worst_miss(times, count, mean) > slack ||
+        fabs(times[oddest] - times[oddest - 1] - mean) > slack)
+        return REFUSE_ROW(table, oddest, error,
+                          "the time step here is %.6g s but it averages %.6g s; steps must be even",
+                          times[oddest] - times[oddest - 1], mean);
+    /* The simplest step or rate that fits as well as rounding allows is the one that was meant. */
+    const double allowed = fmax(worst_miss(times, count, mean), 1e-9 * mean) * 1.001;
+    for (int digits = 1; digits <= 9; digits++)
+        for (int as_rate = 0; as_rate <= 1; as_rate++) {
+            const double value = as_rate ? 1 / mean : mean,
+                         scale = pow(10, digits - 1 - floor(log10(value)));
+            *step = as_rate ? scale / round(value * scale) : round(value * scale) / scale;
+            if (worst_miss(times, count, *step) <= allowed)
+                return EVOKE_OK;
+        }
+    *step = mean;
+    return EVOKE_OK;
+}

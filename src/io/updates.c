@@ -1,0 +1,235 @@
+#include "io/updates.h"
+
+#include "base/numbers.h"
+#include "io/model_file.h"
+#include "io/table.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A column of rates has a name, and holds numbers. Others are a row's label, or a note. */
+static bool holds_rates(const data_table *table, int column)
+{
+    if (!*table->header[column])
+        return false;
+    for (size_t row = 0; row < table->rows; row++) {
+        const char *cell = table_text(table, row, column);
+        if (*cell && !cell[strspn(cell, "0123456789+-.,eE")])
+            return true;
+    }
+    return false;
+}
+
+static evoke_status read_table(memory_pool *pool, file_content file, const evoke_listener *listener,
+                               unit_rates *updates, evoke_error *error)
+{
+    data_table table;
+    int time_column = 0;
+    double *times = NULL;
+    LIST(int) columns = {0};
+    TRY(table_parse(pool, file, "time", &table, error));
+    TRY(table_require(&table, "time", &time_column, error));
+    TRY(table_numbers(&table, time_column, false, &times, error));
+    TRY(table_time_step(&table, times, &updates->step_seconds, error));
+    for (int column = 0; column < (int)table.columns; column++) {
+        if (column == time_column)
+            continue;
+        if (holds_rates(&table, column)) {
+            APPEND(columns, pool, column);
+            APPEND(updates->units, pool, table.header[column]);
+        } else if (*table.header[column])
+            listener_notice(listener, "Column '%s' holds no numbers, so it is not a unit.",
+                            table.header[column]);
+    }
+    if (columns.count == 0)
+        return REFUSE(error, "%s has no column of rates beside time", table.name);
+    updates->times = times;
+    updates->samples = table.rows;
+    RESERVE(updates->rates, pool, table.rows * columns.count);
+    for (size_t row = 0; row < table.rows; row++)
+        for (size_t unit = 0; unit < columns.count; unit++) {
+            double *rate = &updates->rates.items[updates->rates.count++];
+            TRY(table_number(&table, row, columns.items[unit], rate, error));
+            if (*rate < 0 || *rate > 1 + 1e-6)
+                return REFUSE_ROW(&table, row, error,
+                                  "%s is %g; a unit's rate is a probability, from 0 to 1",
+                                  updates->units.items[unit], *rate);
+            *rate = fmin(*rate, 1);
+        }
+    return EVOKE_OK;
+}
+
+/* The xn of one trial or run: for each factor, [iteration][state][time][epoch]. */
+typedef struct {
+    number_array factors[EVOKE_MAX_PARTS];
+    size_t count, iterations, epochs;
+} solved_updates;
+
+typedef struct {
+    memory_pool *pool;
+    const update_choice *choice;
+    unit_rates *updates;
+    number_list sample;
+} joiner;
+
+static const node *xn_of(const node *trial)
+{
+    if (!node_is(trial, NODE_MAP))
+        return trial;
+    return node_get(trial, "expected") ? node_get(node_get(trial, "expected"), "xn")
+                                       : node_get(trial, "xn");
+}
+
+static evoke_status read_xn(const joiner *job, const node *trial, solved_updates *xn,
+                            evoke_error *error)
+{
+    const node *field = xn_of(trial);
+    if (!field)
+        return REFUSE_AT(trial, error, "this has no xn; solve the model first, with `evoke solve`");
+    xn->count = field->kind == NODE_LIST ? node_count(field) : 1;
+    if (xn->count < 1 || xn->count > EVOKE_MAX_PARTS)
+        return REFUSE_AT(field, error, "expected from 1 to %d factors", EVOKE_MAX_PARTS);
+    if (job->choice->factor > xn->count)
+        return REFUSE_AT(field, error, "there is no factor %zu; this has %zu", job->choice->factor,
+                         xn->count);
+    for (size_t f = 0; f < xn->count; f++) {
+        const number_array *array = &xn->factors[f];
+        TRY(node_array(job->pool, field->kind == NODE_LIST ? node_at(field, f) : field,
+                       &xn->factors[f], error));
+        xn->iterations = array_size(xn->factors, 0);
+        xn->epochs = array_size(xn->factors, 3);
+        if (array->count == 0 || array->rank < 2 || array->rank > 4 ||
+            array_size(array, 0) != xn->iterations || array_size(array, 3) != xn->epochs)
+            return REFUSE_AT(field, error,
+                             "each factor must be iterations x states x times x epochs, with the "
+                             "same iterations and epochs");
+        for (size_t i = 0; i < array->count; i++)
+            if (!(array->values[i] >= 0 && array->values[i] <= 1 + 1e-6))
+                return REFUSE_AT(field, error,
+                                 "this holds %g; a unit's rate is a probability, from 0 to 1",
+                                 array->values[i]);
+    }
+    return EVOKE_OK;
+}
+
+/* Adds one level's units to the sample. A level of two has only its beliefs about the first time.
+ */
+static evoke_status add_units(joiner *job, const solved_updates *xn, const char *level,
+                              size_t iteration, size_t epoch, evoke_error *error)
+{
+    for (size_t f = 0; f < xn->count; f++) {
+        const number_array *array = &xn->factors[f];
+        const size_t states = array_size(array, 1), times = array_size(array, 2);
+        if (job->choice->factor && job->choice->factor != f + 1)
+            continue;
+        for (size_t j = 0; j < (*level ? 1 : times); j++) {
+            const size_t first = job->sample.count;
+            for (size_t s = 0; s < states; s++) {
+                APPEND(job->sample, job->pool,
+                       fmin(1, array->values[iteration +
+                                             xn->iterations * (s + states * (j + times * epoch))]));
+                if (job->updates->samples > 0)
+                    continue;
+                const char *factor = xn->count > 1 && !job->choice->factor
+                                         ? pool_format(job->pool, "f%zu_", f + 1)
+                                         : "";
+                APPEND(job->updates->units, job->pool,
+                       pool_format(job->pool, "%s%ss%zu_j%zu", level, factor, s + 1, j + 1));
+            }
+            if (!job->choice->keep_zeros && numbers_sum(job->sample.items + first, states) == 0)
+                numbers_fill(job->sample.items + first, states, 1 / (double)states);
+        }
+    }
+    return EVOKE_OK;
+}
+
+static evoke_status end_sample(joiner *job, const node *trial, evoke_error *error)
+{
+    unit_rates *updates = job->updates;
+    if (job->sample.count != updates->units.count)
+        return REFUSE_AT(trial, error, "this has %zu units but the first trial has %zu",
+                         job->sample.count, updates->units.count);
+    RESERVE(updates->rates, job->pool, updates->rates.count + job->sample.count);
+    numbers_copy(updates->rates.items + updates->rates.count, job->sample.items, job->sample.count);
+    updates->rates.count += job->sample.count;
+    updates->samples++;
+    job->sample.count = 0;
+    return EVOKE_OK;
+}
+
+/* In each upper epoch the lower run plays while the upper units hold, and then the reverse. */
+static evoke_status add_two_levels(joiner *job, const node *trial, const solved_updates *upper,
+                                   const node *runs, evoke_error *error)
+{
+    if ((runs->kind == NODE_LIST ? node_count(runs) : 1) != upper->epochs)
+        return REFUSE_AT(runs, error, "expected one run for each of %zu epochs", upper->epochs);
+    for (size_t t = 0; t < upper->epochs; t++) {
+        solved_updates lower;
+        TRY(read_xn(job, runs->kind == NODE_LIST ? node_at(runs, t) : runs, &lower, error));
+        const size_t run = lower.iterations * lower.epochs;
+        for (size_t i = 0; i < run + upper->iterations; i++) {
+            const size_t below = smaller(i, run - 1), start = t * upper->iterations;
+            const size_t above = i >= run ? start + i - run : t > 0 ? start - 1 : 0;
+            if (job->choice->upper)
+                TRY(add_units(job, upper, "upper_", above % upper->iterations,
+                              above / upper->iterations, error));
+            if (job->choice->lower)
+                TRY(add_units(job, &lower, "lower_", below % lower.iterations,
+                              below / lower.iterations, error));
+            TRY(end_sample(job, trial, error));
+        }
+    }
+    return EVOKE_OK;
+}
+
+static evoke_status add_trial(joiner *job, const node *trial, evoke_error *error)
+{
+    solved_updates xn;
+    TRY(read_xn(job, trial, &xn, error));
+    if (spm_field(trial, "mdp"))
+        return add_two_levels(job, trial, &xn, spm_field(trial, "mdp"), error);
+    if (!job->choice->upper)
+        return REFUSE_AT(trial, error, "this model has no lower level");
+    for (size_t i = 0; i < xn.iterations * xn.epochs; i++) {
+        TRY(add_units(job, &xn, "", i % xn.iterations, i / xn.iterations, error));
+        TRY(end_sample(job, trial, error));
+    }
+    return EVOKE_OK;
+}
+
+static bool is_solved(const node *variable)
+{
+    const node *first =
+        variable->kind == NODE_LIST && node_count(variable) ? node_at(variable, 0) : variable;
+    return node_get(first, "xn") || (first->kind == NODE_ARRAY &&
+                                     (first->array.rank > 2 || strcmp(variable->key, "xn") == 0));
+}
+
+evoke_status updates_read(memory_pool *pool, file_content file, const update_choice *choice,
+                          const evoke_listener *listener, unit_rates *updates, evoke_error *error)
+{
+    node *root = NULL, *trials = NULL;
+    *updates = (unit_rates){0};
+    if (mat_recognise(file)) {
+        TRY(mat_read(pool, file, &root, error));
+        TRY(mat_pick(pool, root, choice->variable, is_solved, "a solved MDP struct or an xn array",
+                     listener, &trials, error));
+    } else if (json_recognise(file)) {
+        TRY(json_read(pool, file, true, &root, error));
+        trials = spm_field(root, "trials");
+        if (!trials)
+            return REFUSE_AT(root, error,
+                             "expected the \"trials\" of one agent, as `evoke solve` writes them");
+    } else
+        return read_table(pool, file, listener, updates, error);
+    joiner job = {.pool = pool, .choice = choice, .updates = updates};
+    if (trials->kind != NODE_LIST || node_at(trials, 0)->kind != NODE_MAP)
+        return add_trial(&job, trials, error);
+    if (trials->rows > 1)
+        return REFUSE_AT(trials, error,
+                         "this holds %zu agents, one in each row; save one row of trials",
+                         trials->rows);
+    for (size_t i = 0; i < node_count(trials); i++)
+        TRY(add_trial(&job, node_at(trials, i), error));
+    return pool_check(pool, error);
+}
