@@ -1,0 +1,17 @@
+/* All of evoke. */
+#ifndef EVOKE_H
+#define EVOKE_H
+
+#include <evoke/agent.h>
+#include <evoke/base.h>
+#include <evoke/decks.h>
+#include <evoke/figure.h>
+#include <evoke/fit.h>
+#include <evoke/model.h>
+#include <evoke/pipeline.h>
+#include <evoke/play.h>
+#include <evoke/signal.h>
+#include <evoke/stats.h>
+#include <evoke/task.h>
+
+#endif

@@ -1,0 +1,21 @@
+# An auditory oddball in a two-level model: a larger response to the deviant
+#
+# `evoke new oddball-model` prints the model. Each level is a region with a signal of its own.
+
+seed: 1
+agents: 20
+
+task:
+  type: model
+  file: oddball-model
+
+conditions:
+  deviant: {tone: high}
+  standard: {tone: low, epoch: 4}
+
+lfp: {erp_s: [-0.09, 0.6]}
+bold: {}
+
+figures:
+  columns: 2
+  panels: [erp, erp_difference, beliefs, units, spectrum]

@@ -1,0 +1,26 @@
+# Motivated against anhedonic rats in a T-maze with a cue worth visiting
+#
+# `evoke new tmaze-model` prints the model. To use your own, give its path as the file.
+
+seed: 1
+agents: 50
+
+task:
+  type: model
+  file: tmaze-model
+  trials: 32
+
+groups:
+  motivated: {sensitivity: 1}           # scales the log preferences
+  anhedonic: {sensitivity: 0.25}
+
+conditions:                             # epochs to average over; the first two are subtracted
+  cue: {place: [cue says left, cue says right], epoch: 2}
+  start: {epoch: 1}
+
+lfp: {}
+bold: {}
+
+figures:
+  columns: 3
+  panels: [preferences, reward, dopamine, beliefs, erp, erp_difference, bold, spectrum]

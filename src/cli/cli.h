@@ -1,0 +1,49 @@
+/* A command is a description of its options; the library does the work. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <evoke/pipeline.h>
+
+typedef struct {
+    const char *name;  /* with its dashes */
+    const char *value; /* what it takes, or null for a flag. Ending in "..." it takes several. */
+    const char *help;
+} cli_option;
+
+enum { MOST_OPTIONS = 24 };
+
+typedef struct {
+    const char *name, *inputs, *summary, *details, *example;
+    evoke_command *perform;
+    cli_option options[MOST_OPTIONS];
+} cli_command;
+
+#define OPTION_THREADS                                                                             \
+    {                                                                                              \
+        "--threads", "N", "how many cores to use (default: all)"                                   \
+    }
+#define OPTION_OVERWRITE                                                                           \
+    {                                                                                              \
+        "--overwrite", NULL, "replace a different result in that folder"                           \
+    }
+#define OPTION_SCHEME                                                                              \
+    {                                                                                              \
+        "--scheme", "correct|spm", "spm reproduces stock SPM, defects included"                    \
+    }
+#define OPTION_VARIABLE                                                                            \
+    {                                                                                              \
+        "--variable", "NAME", "which variable of a .mat file to read"                              \
+    }
+
+extern const cli_command cli_run;
+extern const cli_command cli_new;
+extern const cli_command cli_solve;
+extern const cli_command cli_lfp;
+extern const cli_command cli_bold;
+extern const cli_command cli_plot;
+
+/* terminal.c: notices and a progress bar on standard error, and Ctrl-C. */
+evoke_listener terminal_open(void);
+void terminal_close(void); /* if a signal stopped the work, this ends the process by that signal */
+
+#endif

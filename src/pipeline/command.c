@@ -1,0 +1,120 @@
+#include "pipeline/command.h"
+
+#include <omp.h>
+#include <string.h>
+
+static bool is_set(const evoke_option *option)
+{
+    return text_same_name(option->name, "set");
+}
+
+static evoke_status read_options(command_job *job, evoke_error *error)
+{
+    TRY(section_open(job->pool, NULL, &job->options, error));
+    for (size_t i = 0; i < job->request->option_count; i++) {
+        const evoke_option *option = &job->request->options[i];
+        if (is_set(option))
+            continue;
+        node *value = node_of_text(job->pool, option->value),
+             *earlier = node_get(job->options.map, option->name);
+        if (value)
+            value->is_text = false;
+        if (node_is(earlier, NODE_SCALAR)) {
+            node *list =
+                node_put(job->pool, job->options.map, option->name, node_new(job->pool, NODE_LIST));
+            node_append(job->pool, list, earlier);
+            earlier = list;
+        }
+        if (earlier)
+            node_append(job->pool, earlier, value);
+        else
+            node_put(job->pool, job->options.map, option->name, value);
+    }
+    size_t threads = (size_t)omp_get_max_threads();
+    TRY(section_whole(&job->options, "threads", 1, 1024, &threads, error));
+    job->threads = (int)threads;
+    TRY(section_flag(&job->options, "overwrite", &job->overwrite, error));
+    return evoke_isa_choose(&job->isa, error);
+}
+
+evoke_status command_perform(command_work *work, const evoke_request *request, evoke_error *error)
+{
+    memory_pool pool = {0};
+    command_job job = {.pool = &pool, .request = request, .listener = &request->listener};
+    const int usual_threads = omp_get_max_threads();
+    evoke_status status = read_options(&job, error);
+    if (status == EVOKE_OK) {
+        omp_set_num_threads(job.threads);
+        status = work(&job, error);
+        omp_set_num_threads(usual_threads);
+    }
+    /* Text that could not be built may have looked like bad input. */
+    if (status == EVOKE_BAD_INPUT && pool.exhausted)
+        status = OUT_OF_MEMORY(error);
+    pool_free(&pool);
+    return status;
+}
+
+evoke_status command_input(const command_job *job, const char *what, const char **input,
+                           evoke_error *error)
+{
+    if (job->request->input_count == 0)
+        return REFUSE(error, "give %s; --help has an example", what);
+    if (job->request->input_count > 1)
+        return REFUSE(error, "give %s, and only one: '%s' is too many", what,
+                      job->request->inputs[1]);
+    *input = job->request->inputs[0];
+    return file_check_distinct(*input, job->request->output, error);
+}
+
+static void forget_lines(node *at)
+{
+    at->line = 0;
+    for (size_t i = 0; i < node_count(at); i++)
+        forget_lines(node_at(at, i));
+}
+
+evoke_status command_apply_sets(const command_job *job, node *root, const char *prefix,
+                                evoke_error *error)
+{
+    for (size_t i = 0; i < job->request->option_count; i++) {
+        if (!is_set(&job->request->options[i]))
+            continue;
+        const char *assignment = job->request->options[i].value, *equals = strchr(assignment, '=');
+        if (!equals || equals == assignment)
+            return REFUSE(error, "--set takes KEY=VALUE, such as agents=20, not '%s'", assignment);
+        if (strncmp(assignment, prefix, strlen(prefix)) == 0)
+            assignment += strlen(prefix);
+        node *value = NULL;
+        TRY(yaml_read(job->pool, (file_content){"--set", equals + 1, strlen(equals + 1)}, &value,
+                      error));
+        forget_lines(value);
+        TRY(node_put_path(job->pool, root,
+                          pool_copy(job->pool, assignment, (size_t)(equals - assignment)), value,
+                          error));
+    }
+    return EVOKE_OK;
+}
+
+evoke_status command_apply_option(command_job *job, const char *option, bool split, node *root,
+                                  const char *path, evoke_error *error)
+{
+    const node *given = section_get(&job->options, option);
+    if (!given)
+        return EVOKE_OK;
+    node *value = node_copy(job->pool, given);
+    if (split && given->kind == NODE_SCALAR) {
+        value = node_new(job->pool, NODE_LIST);
+        for (const char *rest = given->text; *rest; rest += strspn(rest, ", ")) {
+            const size_t length = strcspn(rest, ",");
+            node *item = node_append(job->pool, value,
+                                     node_of_text(job->pool, pool_copy(job->pool, rest, length)));
+            if (item)
+                item->is_text = false;
+            rest += length;
+        }
+    }
+    if (value)
+        value->file = given->key;
+    return node_put_path(job->pool, root, path, value, error);
+}

@@ -1,0 +1,53 @@
+/* What every command starts with: a pool, its options as a section, and an instruction set. */
+#ifndef PIPELINE_COMMAND_H
+#define PIPELINE_COMMAND_H
+
+#include "io/section.h"
+
+#include <evoke/pipeline.h>
+#include <evoke/signal.h>
+
+typedef struct {
+    memory_pool *pool;
+    const evoke_request *request;
+    const evoke_listener *listener;
+    section options; /* all but --set; one given several times is a list */
+    evoke_isa isa;
+    int threads;    /* from --threads */
+    bool overwrite; /* from --overwrite */
+} command_job;
+
+/* Runs `work` on a job, and frees all that it took. */
+typedef evoke_status command_work(command_job *job, evoke_error *error);
+evoke_status command_perform(command_work *work, const evoke_request *request, evoke_error *error);
+
+/* The only input; `what` names it for the message. */
+EVOKE_CHECKED evoke_status command_input(const command_job *job, const char *what,
+                                         const char **input, evoke_error *error);
+
+/* Applies each --set KEY=VALUE to a tree. The value is YAML. A key may start with `prefix`, which
+ * is dropped. */
+EVOKE_CHECKED evoke_status command_apply_sets(const command_job *job, node *root,
+                                              const char *prefix, evoke_error *error);
+
+/* If the option was given, copies it to a path in the tree; as a list, split at commas, if `split`.
+ */
+EVOKE_CHECKED evoke_status command_apply_option(command_job *job, const char *option, bool split,
+                                                node *root, const char *path, evoke_error *error);
+
+/* signal_settings.c: the keys of the "lfp" and "bold" sections, which commands take as options. */
+typedef struct {
+    evoke_balloon_constants constants;
+    double gain;
+} bold_settings;
+
+EVOKE_CHECKED evoke_status lfp_settings_read(section *keys, evoke_lfp_settings *settings,
+                                             evoke_error *error);
+EVOKE_CHECKED evoke_status bold_settings_read(section *keys, bold_settings *settings,
+                                              evoke_error *error);
+
+/* Changes only the gain and the constants that the section names. */
+EVOKE_CHECKED evoke_status bold_settings_amend(section *keys, bold_settings *settings,
+                                               evoke_error *error);
+
+#endif

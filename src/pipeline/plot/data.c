@@ -1,0 +1,209 @@
+/* From a folder's tables to series. */
+#include "pipeline/plot/plot.h"
+
+#include <math.h>
+#include <string.h>
+
+evoke_status plot_rows(plotter *from, const char *file, row_set *all, evoke_error *error)
+{
+    const char *path = path_join(from->pool, from->folder, file);
+    size_t found = 0, *rows;
+    *all = (row_set){0};
+    while (found < from->tables.count && strcmp(from->table_names.items[found], file) != 0)
+        found++;
+    if (found == from->tables.count) {
+        if (!file_exists(path))
+            return pool_check(from->pool, error);
+        data_table *table;
+        ALLOCATE(table, from->pool, 1);
+        TRY(table_read(from->pool, path, "group measure agent subject model", table, error));
+        APPEND(from->tables, from->pool, table);
+        APPEND(from->table_names, from->pool, file);
+    }
+    const data_table *table = from->tables.items[found];
+    ALLOCATE(rows, from->pool, table->rows);
+    for (size_t i = 0; i < table->rows; i++)
+        rows[i] = i;
+    *all = (row_set){table, rows, table->rows};
+    return EVOKE_OK;
+}
+
+const char *rows_text(row_set rows, size_t index, const char *column)
+{
+    return table_text(rows.table, rows.rows[index], table_find_named(rows.table, column));
+}
+
+row_set rows_where(row_set rows, const char *column, const char *value)
+{
+    size_t *kept = rows.count ? pool_take(rows.table->pool, rows.count, sizeof *kept) : NULL,
+           count = 0;
+    const int index = kept ? table_find_named(rows.table, column) : NO_COLUMN;
+    for (size_t i = 0; kept && i < rows.count; i++)
+        if (strcmp(table_text(rows.table, rows.rows[i], index), value) == 0)
+            kept[count++] = rows.rows[i];
+    return (row_set){rows.table, kept, count};
+}
+
+double *rows_numbers(row_set rows, const char *column)
+{
+    const int index = rows.count && column ? table_find_named(rows.table, column) : NO_COLUMN;
+    double *numbers =
+        index == NO_COLUMN ? NULL : pool_take(rows.table->pool, rows.count, sizeof *numbers);
+    evoke_error unused;
+    for (size_t i = 0; numbers && i < rows.count; i++)
+        if (table_is_missing(rows.table, rows.rows[i], index) ||
+            table_number(rows.table, rows.rows[i], index, &numbers[i], &unused) != EVOKE_OK)
+            numbers[i] = NAN;
+    return numbers;
+}
+
+row_set rows_between(row_set rows, const char *column, double least, double most)
+{
+    const double *values = rows_numbers(rows, column);
+    size_t *kept = values ? pool_take(rows.table->pool, rows.count, sizeof *kept) : NULL, count = 0;
+    for (size_t i = 0; kept && i < rows.count; i++)
+        if (values[i] >= least && values[i] <= most)
+            kept[count++] = rows.rows[i];
+    return (row_set){rows.table, kept, count};
+}
+
+name_list rows_distinct(row_set rows, const char *column)
+{
+    enum { MOST = 4096 }; /* more could not be told apart in a picture */
+    name_list names = {.items = rows.count ? pool_take(rows.table->pool, rows.count, sizeof(char *))
+                                           : NULL};
+    const int index = names.items ? table_find_named(rows.table, column) : NO_COLUMN;
+    for (size_t i = 0; names.items && i < rows.count && names.count < MOST; i++) {
+        const char *name = table_text(rows.table, rows.rows[i], index);
+        size_t earlier = names.count;
+        while (earlier > 0 && strcmp(names.items[earlier - 1], name) != 0)
+            earlier--;
+        if (earlier == 0)
+            names.items[names.count++] = name;
+    }
+    return names;
+}
+
+/* A copy of `items` with one more at the end, or null. */
+static void *extended(memory_pool *pool, const void *items, size_t count, const void *more,
+                      size_t size)
+{
+    /* Room doubles, so there is some to spare unless the count is a power of two. */
+    char *longer =
+        count & (count - 1) ? (char *)items : pool_take(pool, count ? 2 * count : 1, size);
+    if (!longer)
+        return NULL;
+    if (count && longer != items)
+        memcpy(longer, items, count * size);
+    memcpy(longer + count * size, more, size);
+    return longer;
+}
+
+#define EXTEND(items, count, more)                                                                 \
+    do {                                                                                           \
+        void *longer = extended(from->pool, items, count, more, sizeof *(items));                  \
+        if (longer) {                                                                              \
+            (items) = longer;                                                                      \
+            (count)++;                                                                             \
+        }                                                                                          \
+    } while (0)
+
+void plot_add_series(plotter *from, evoke_plot *plot, row_set rows, const series_columns *columns,
+                     const char *label, uint32_t colour)
+{
+    evoke_series series = {columns->mark,
+                           label ? plot_label(from, label) : NULL,
+                           colour,
+                           rows.count,
+                           rows_numbers(rows, columns->x),
+                           rows_numbers(rows, columns->y),
+                           rows_numbers(rows, columns->low),
+                           rows_numbers(rows, columns->high)};
+    double *low = rows_numbers(rows, columns->spread), *high = rows_numbers(rows, columns->spread);
+    if (!series.y)
+        return;
+    if (!series.x) { /* the rows are categories, in order */
+        double *places = rows_numbers(rows, columns->y);
+        for (size_t i = 0; places && i < rows.count; i++)
+            places[i] = (double)i;
+        series.x = places;
+    }
+    if (low && high) {
+        for (size_t i = 0; i < rows.count; i++) {
+            low[i] = series.y[i] - low[i];
+            high[i] += series.y[i];
+        }
+        series.low = low;
+        series.high = high;
+    }
+    if (rows.count == 1 && series.mark == EVOKE_LINE)
+        series.mark = EVOKE_POINTS;
+    EXTEND(plot->series, plot->series_count, &series);
+}
+
+void plot_add_groups(plotter *from, evoke_plot *plot, row_set rows, const series_columns *columns)
+{
+    const name_list groups = rows_distinct(rows, "group");
+    for (size_t i = 0; i < groups.count; i++)
+        plot_add_series(from, plot, rows_where(rows, "group", groups.items[i]), columns,
+                        from->groups.count > 1 ? groups.items[i] : NULL,
+                        plot_group_colour(from, groups.items[i]));
+}
+
+evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure,
+                            evoke_error *error)
+{
+    row_set clusters;
+    TRY(plot_rows(from, "clusters.tsv", &clusters, error));
+    /* With more than two groups, each is shown against the first, in its own colour. */
+    clusters = rows_where(rows_where(clusters, "measure", measure), "group_a",
+                          from->groups.count ? from->groups.items[0] : "");
+    clusters = rows_between(clusters, "p", 0, nextafter(0.05, 0));
+    const double *starts = rows_numbers(clusters, "from"), *ends = rows_numbers(clusters, "to");
+    for (size_t i = 0; starts && ends && i < clusters.count; i++) {
+        const evoke_span span = {starts[i], ends[i],
+                                 from->groups.count > 2
+                                     ? plot_group_colour(from, rows_text(clusters, i, "group_b"))
+                                     : 0x333333};
+        EXTEND(plot->spans, plot->span_count, &span);
+    }
+    return EVOKE_OK;
+}
+
+void panel_add_plot(plotter *from, evoke_panel *panel, const evoke_plot *plot)
+{
+    if (plot->series_count || plot->node_count || plot->grid.rows)
+        EXTEND(panel->plots, panel->plot_count, plot);
+}
+
+const char *plot_label(const plotter *from, const char *text)
+{
+    const node *own = text ? node_get(from->look.labels, text) : NULL;
+    return own ? own->text : text;
+}
+
+uint32_t plot_colour(const plotter *from, const char *name, size_t index)
+{
+    const node *colours = from->look.colours;
+    uint32_t colour = 0;
+    return figure_parse_colour(node_is(colours, NODE_LIST) && index < node_count(colours)
+                                   ? node_at(colours, index)
+                                   : node_get(colours, name),
+                               &colour)
+               ? colour
+               : evoke_palette(index);
+}
+
+uint32_t plot_group_colour(const plotter *from, const char *group)
+{
+    size_t index = 0;
+    while (index < from->groups.count && strcmp(from->groups.items[index], group) != 0)
+        index++;
+    return plot_colour(from, group, index);
+}
+
+bool plot_is_episodic(const plotter *from)
+{
+    const node *task = node_find(from->settings, "task");
+    return node_find(task, "episodes") || node_find(task, "decisions");
+}

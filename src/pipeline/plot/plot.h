@@ -1,0 +1,114 @@
+/* Figures from a result folder. Panels are built from its tables alone, so `evoke run` and
+ * `evoke plot` draw the same, and every number in a picture can be looked up. */
+#ifndef PIPELINE_PLOT_H
+#define PIPELINE_PLOT_H
+
+#include "io/table.h"
+#include "pipeline/command.h"
+
+#include <evoke/figure.h>
+
+typedef struct {
+    evoke_figure page; /* without panels */
+    unsigned formats;  /* a bit for each evoke_figure_format */
+    bool alone;        /* also write each panel by itself */
+    node *panels, *labels, *colours;
+} figure_settings;
+
+/* settings.c. `named_panels`: check the names in "panels" against those that exist. */
+EVOKE_CHECKED evoke_status figure_settings_read(section *keys, bool named_panels,
+                                                figure_settings *settings, evoke_error *error);
+EVOKE_CHECKED evoke_status figure_format_of(const char *path, evoke_figure_format *format,
+                                            evoke_error *error);
+bool figure_parse_colour(const node *written, uint32_t *colour);
+
+/* An entry of "panels" is a name, or a map with the name under "panel" and changes to its look. */
+EVOKE_CHECKED evoke_status panel_entry_read(memory_pool *pool, node *entry, const char **name,
+                                            evoke_panel *panel, evoke_error *error);
+
+typedef struct {
+    const char *name; /* within the result folder */
+    text_buffer bytes;
+} figure_file;
+
+typedef LIST(figure_file) figure_files;
+
+/* plot.c: draws all of a folder's figures, the main one first; or only that one, in `*format`. */
+EVOKE_CHECKED evoke_status plot_folder(const command_job *job, const char *folder, node *settings,
+                                       const evoke_figure_format *format, figure_files *files,
+                                       evoke_error *error);
+
+/* What a panel is built from. */
+typedef struct {
+    memory_pool *pool;
+    const char *folder;
+    node *settings; /* run.json */
+    figure_settings look;
+    name_list groups; /* in the order of their colours */
+    LIST(const data_table *) tables;
+    name_list table_names;
+} plotter;
+
+/* Fills a panel. It leaves plot_count at 0 if the folder has nothing for it. */
+typedef evoke_status panel_builder(plotter *from, evoke_panel *panel, evoke_error *error);
+
+typedef struct {
+    const char *name;
+    panel_builder *build;
+} panel_kind;
+
+extern const panel_kind panel_kinds[]; /* panels.c; ends with a null name */
+
+/* data.c: picking rows and turning them into series. */
+typedef struct {
+    const data_table *table; /* null if the folder lacks it */
+    const size_t *rows;
+    size_t count;
+} row_set;
+
+EVOKE_CHECKED evoke_status plot_rows(plotter *from, const char *file, row_set *all,
+                                     evoke_error *error);
+
+/* These give empty results when memory runs out or a column is missing; the pool remembers. */
+row_set rows_where(row_set rows, const char *column, const char *value);
+row_set rows_between(row_set rows, const char *column, double least, double most);
+name_list rows_distinct(row_set rows, const char *column); /* in order of appearance */
+const char *rows_text(row_set rows, size_t index, const char *column);
+double *rows_numbers(row_set rows, const char *column); /* NaN for what is not a number */
+
+/* Columns of a series. The band is y +- spread, or from low to high. */
+typedef struct {
+    const char *x, *y, *spread, *low, *high;
+    evoke_mark mark;
+} series_columns;
+
+/* Adds a series to a plot, if there are any rows. */
+void plot_add_series(plotter *from, evoke_plot *plot, row_set rows, const series_columns *columns,
+                     const char *label, uint32_t colour);
+
+/* One series for each group. */
+void plot_add_groups(plotter *from, evoke_plot *plot, row_set rows, const series_columns *columns);
+
+/* Marks the clusters of a measure with p < 0.05. */
+EVOKE_CHECKED evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure,
+                                          evoke_error *error);
+
+/* Adds a plot to a panel, if it has anything in it. */
+void panel_add_plot(plotter *from, evoke_panel *panel, const evoke_plot *plot);
+
+const char *plot_label(const plotter *from,
+                       const char *text); /* the user's text for it, or itself */
+uint32_t plot_colour(const plotter *from, const char *name,
+                     size_t index); /* the user's, or the palette's */
+uint32_t plot_group_colour(const plotter *from, const char *group);
+bool plot_is_episodic(const plotter *from); /* its trials are decisions within episodes */
+
+panel_builder panel_preferences, panel_reward, panel_tics, panel_lfp, panel_amplitude, panel_bold,
+    panel_bold_difference, panel_region_lfp, panel_region_bold, panel_erp, panel_erp_difference;
+panel_builder panel_beliefs, panel_units, panel_spectrum, panel_dopamine, panel_learned;
+
+/* table.c: any table's columns against its first. */
+EVOKE_CHECKED evoke_status plot_table(plotter *from, const data_table *table, evoke_figure *figure,
+                                      evoke_error *error);
+
+#endif

@@ -1,0 +1,39 @@
+/* The life of a result folder, for every command that writes one: run.json, figures, publishing. */
+#ifndef PIPELINE_RESULT_H
+#define PIPELINE_RESULT_H
+
+#include "io/folder.h"
+#include "pipeline/command.h"
+
+enum { RESULT_FORMAT = 1 };
+
+typedef struct {
+    /* Given before result_begin. */
+    const command_job *job;
+    const char *name;  /* safe in a path: of the default folder and the main figure */
+    node *settings;    /* complete: they become run.json, and its "figures" are drawn */
+    uint64_t identity; /* of the files that were read */
+
+    result_folder *folder;
+    node *seconds;
+    double clock;
+} result_writer;
+
+EVOKE_CHECKED evoke_status result_begin(result_writer *result, evoke_error *error);
+
+/* Records the time since the last call under this name. */
+void result_time(result_writer *result, const char *stage);
+
+/* Draws the figures from the folder's tables, writes run.json, publishes the folder, and tells the
+ * listener the findings and where the files are. */
+EVOKE_CHECKED evoke_status result_finish(result_writer *result, const name_list *findings,
+                                         evoke_error *error);
+
+/* Refuses settings whose "format" is newer than ours. */
+EVOKE_CHECKED evoke_status result_check_format(const node *settings, evoke_error *error);
+
+/* Reads the run.json of a published folder. */
+EVOKE_CHECKED evoke_status result_open(memory_pool *pool, const char *folder, node **settings,
+                                       evoke_error *error);
+
+#endif

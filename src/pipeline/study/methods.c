@@ -1,0 +1,122 @@
+/* methods.md: a paragraph that says what this run did, for a paper. */
+#include "pipeline/study/subject.h"
+
+#include <string.h>
+
+/* A name as a Markdown code span, in which no markup acts. */
+static const char *quoted(memory_pool *pool, const char *name)
+{
+    char *copy = (char *)pool_format(pool, "`%s`", name);
+    for (size_t i = 1; i + 1 < strlen(copy); i++)
+        if (copy[i] == '`' || (unsigned char)copy[i] < ' ')
+            copy[i] = ' ';
+    return copy;
+}
+
+static void describe_group(const study_group *group, text_buffer *text)
+{
+    memory_pool *pool = text->pool;
+    const evoke_model *model = group_model(group);
+    const evoke_settings *settings = &model->settings;
+    text_add(text, "Group %s had %zu ", quoted(pool, group->name), group->agents);
+    if (group->people.count)
+        text_add(
+            text,
+            "recorded participants, whose outcomes and actions were replayed through the agent");
+    else if (group->task->episodic) {
+        const bool by_episode = group->episodes != SIZE_MAX;
+        text_add(text, "%s, who each played %zu %s", group->script ? "scripted players" : "agents",
+                 by_episode ? group->episodes : group->decisions,
+                 by_episode ? "episodes" : "decisions");
+    } else
+        text_add(text, "agents, who each played %zu trials", group->trial_count);
+    if (!group->script)
+        text_add(text,
+                 " (%zu joint states, %zu policies over %zu epochs, preference sensitivity %s, "
+                 "action precision %s, prior rate of policy precision %s, learning rate %s, "
+                 "forgetting rate %s%s%s)",
+                 evoke_shape_joint_states(&model->shape), model->shape.policies,
+                 model->shape.epochs, text_figure(pool, settings->sensitivity, 6),
+                 text_figure(pool, settings->alpha, 6), text_figure(pool, settings->beta, 6),
+                 text_figure(pool, settings->eta, 6), text_figure(pool, settings->omega, 6),
+                 settings->epistemic ? "" : ", no epistemic value",
+                 settings->defects ? ", stock SPM's scheme" : "");
+    text_add(text, ". ");
+}
+
+static void describe_signals(const study *whole, text_buffer *text)
+{
+    memory_pool *pool = text->pool;
+    text_add(text, "Each of the 16 state updates of an epoch was taken to last %s ms",
+             text_figure(pool, 1000 * whole->lfp.step_seconds, 6));
+    if (whole->signal_trials != SIZE_MAX)
+        text_add(text, ", and signals were computed for the first %zu trials",
+                 whole->signal_trials);
+    text_add(text, ". Each unit's depolarisation, ln(rate + 1/32), was ");
+    if (whole->lfp.filter == EVOKE_FILTER_SPM)
+        text_add(text, "filtered with SPM's difference of Gaussians");
+    else
+        text_add(text, "band-passed at %s-%s Hz with a zero-phase Hamming-window FIR filter",
+                 text_figure(pool, whole->lfp.low_hz, 6), text_figure(pool, whole->lfp.high_hz, 6));
+    text_add(text, "; the local field potential is the mean over units, and its amplitude their "
+                   "root mean square. ");
+    if (!whole->has_bold)
+        return;
+    bold_settings bold = whole->groups.items->bold;
+    double k[3];
+    evoke_balloon_coefficients(&bold.constants, k);
+    text_add(text,
+             "That amplitude, times %s, drove a balloon model (Friston et al., 2000; Stephan et "
+             "al., 2007) to give BOLD in percent (",
+             text_figure(pool, bold.gain, 6));
+    for (size_t i = 0; i < 6; i++)
+        text_add(
+            text, "%s %s, ", evoke_balloon_field_at(i)->name,
+            text_figure(pool, *evoke_balloon_value(&bold.constants, evoke_balloon_field_at(i)), 6));
+    text_add(text, "k %s, %s, %s). ", text_figure(pool, k[0], 6), text_figure(pool, k[1], 6),
+             text_figure(pool, k[2], 6));
+}
+
+evoke_status study_write_methods(const study *whole, const result_folder *folder,
+                                 evoke_error *error)
+{
+    text_buffer text = {.pool = whole->pool};
+    const bool doom = whole->groups.items->task == &task_doom;
+    text_add(&text,
+             "# Methods\n\nActive-inference agents (Friston et al., 2017) were simulated with "
+             "evoke %s, seed %llu%s. ",
+             evoke_version(), (unsigned long long)whole->seed,
+             doom ? ", in the \"basic\" scenario of DOOM, after Cullen et al. (2018)" : "");
+    for (size_t i = 0; i < whole->groups.count; i++)
+        describe_group(&whole->groups.items[i], &text);
+    if (whole->has_lfp)
+        describe_signals(whole, &text);
+    if (whole->groups.count > 1)
+        text_add(&text, "With the agent as the unit, groups were compared by Cohen's d with a 95%% "
+                        "interval and by Welch's t test with Holm's correction. ");
+    if (whole->groups.count > 1 && whole->permutations)
+        text_add(&text,
+                 "Time courses were compared by two-sided cluster permutation tests (Maris and "
+                 "Oostenveld, 2007), with clusters formed at p < 0.05 and up to %zu permutations. ",
+                 whole->permutations);
+    text_add(&text, "Values are each group's shared ones: run.json has every setting, and "
+                    "agents.tsv any that differ between agents.\n\n## References\n\n");
+    if (doom)
+        text_add(&text,
+                 "- Cullen M, Davey B, Friston KJ, Moran RJ (2018). Active inference in OpenAI "
+                 "Gym: a paradigm for computational investigations into psychiatric illness. "
+                 "Biological Psychiatry: Cognitive Neuroscience and Neuroimaging 3, 809-818.\n");
+    text_add(&text, "- Friston K, FitzGerald T, Rigoli F, Schwartenbeck P, Pezzulo G (2017). "
+                    "Active inference: a process theory. Neural Computation 29, 1-49.\n");
+    if (whole->has_bold)
+        text_add(
+            &text,
+            "- Friston KJ, Mechelli A, Turner R, Price CJ (2000). Nonlinear responses in fMRI: the "
+            "Balloon model, Volterra kernels, and other hemodynamics. NeuroImage 12, 466-477.\n"
+            "- Stephan KE, Weiskopf N, Drysdale PM, Robinson PA, Friston KJ (2007). Comparing "
+            "hemodynamic models with DCM. NeuroImage 38, 387-401.\n");
+    if (whole->groups.count > 1 && whole->permutations)
+        text_add(&text, "- Maris E, Oostenveld R (2007). Nonparametric statistical testing of EEG- "
+                        "and MEG-data. Journal of Neuroscience Methods 164, 177-190.\n");
+    return folder_add(folder, "methods.md", &text, error);
+}

@@ -1,0 +1,269 @@
+/* The tables that describe the groups: agents, preferences, mean signals and mean courses. */
+#include "base/numbers.h"
+#include "pipeline/study/subject.h"
+
+#include <math.h>
+#include <string.h>
+
+static double number_named(const named_number *numbers, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(numbers[i].name, name) == 0)
+            return numbers[i].value;
+    return NAN;
+}
+
+double summary_measure(const agent_summary *agent, const char *name)
+{
+    return number_named(agent->measures.items, agent->measures.count, name);
+}
+
+evoke_status results_measure(memory_pool *pool, const group_results *results, size_t agents,
+                             const char *name, number_list *values, evoke_error *error)
+{
+    *values = (number_list){0};
+    for (const agent_summary *agent = results->agents; agent < results->agents + agents; agent++) {
+        const double value = summary_measure(agent, name);
+        if (isfinite(value))
+            APPEND(*values, pool, value);
+    }
+    return EVOKE_OK;
+}
+
+static const course *course_named(const agent_summary *agent, const char *name)
+{
+    for (size_t i = 0; i < agent->courses.count; i++)
+        if (strcmp(agent->courses.items[i].name, name) == 0)
+            return &agent->courses.items[i];
+    return NULL;
+}
+
+evoke_status results_course(memory_pool *pool, const group_results *results, size_t agents,
+                            const char *name, course *all, evoke_error *error)
+{
+    size_t shared = SIZE_MAX;
+    *all = (course){0};
+    for (size_t i = 0; i < agents; i++) {
+        const course *own = course_named(&results->agents[i], name);
+        if (!own)
+            return EVOKE_OK;
+        shared = smaller(shared, own->count);
+    }
+    *all = *course_named(results->agents, name);
+    all->count = shared;
+    ALLOCATE(all->values, pool, agents * shared);
+    for (size_t i = 0; i < agents; i++)
+        numbers_copy(all->values + i * shared, course_named(&results->agents[i], name)->values,
+                     shared);
+    return EVOKE_OK;
+}
+
+static evoke_status add_names(memory_pool *pool, name_list *names, const named_number *numbers,
+                              size_t count, evoke_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t found = 0;
+        while (found < names->count && strcmp(names->items[found], numbers[i].name) != 0)
+            found++;
+        if (found == names->count)
+            APPEND(*names, pool, numbers[i].name);
+    }
+    return EVOKE_OK;
+}
+
+evoke_status results_measure_names(const study *whole, const group_results *results,
+                                   name_list *names, evoke_error *error)
+{
+    *names = (name_list){0};
+    for (size_t g = 0; g < whole->groups.count; g++)
+        TRY(add_names(whole->pool, names, results[g].agents->measures.items,
+                      results[g].agents->measures.count, error));
+    return EVOKE_OK;
+}
+
+static evoke_status write_agents(const study *whole, const group_results *results,
+                                 text_buffer *text, evoke_error *error)
+{
+    name_list settings = {0}, measures;
+    TRY(results_measure_names(whole, results, &measures, error));
+    for (size_t g = 0; g < whole->groups.count; g++)
+        for (size_t i = 0; i < whole->groups.items[g].agents; i++)
+            TRY(add_names(whole->pool, &settings, results[g].agents[i].settings.items,
+                          results[g].agents[i].settings.count, error));
+    text_cells(text, "group agent");
+    const name_list *headings[] = {&whole->covariates, &settings, &measures};
+    for (size_t list = 0; list < COUNT_OF(headings); list++)
+        for (size_t i = 0; i < headings[list]->count; i++)
+            text_cell(text, headings[list]->items[i]);
+    text_end_row(text);
+    for (size_t g = 0; g < whole->groups.count; g++)
+        for (size_t i = 0; i < whole->groups.items[g].agents; i++) {
+            const study_group *group = &whole->groups.items[g];
+            const person *own = group->people.count ? &group->people.items[i] : NULL;
+            const agent_summary *agent = &results[g].agents[i];
+            text_cell(text, group->name);
+            if (own)
+                text_cell(text, own->name);
+            else
+                text_count(text, i + 1);
+            for (size_t k = 0; k < whole->covariates.count; k++)
+                text_cell(text, own && k < own->covariates.count ? own->covariates.items[k] : NULL);
+            for (size_t k = 0; k < settings.count; k++)
+                text_number(text, number_named(agent->settings.items, agent->settings.count,
+                                               settings.items[k]));
+            for (size_t k = 0; k < measures.count; k++)
+                text_number(text, summary_measure(agent, measures.items[k]));
+            text_end_row(text);
+        }
+    return EVOKE_OK;
+}
+
+/* Each group's preferences in the last epoch of the first trial, as probabilities. */
+static evoke_status write_preferences(const study *whole, const group_results *results,
+                                      text_buffer *text, evoke_error *error)
+{
+    (void)results;
+    for (const study_group *group = whole->groups.items;
+         group < whole->groups.items + whole->groups.count; group++) {
+        const evoke_model *model = group_model(group);
+        for (size_t g = 0; !group->script && g < model->shape.modalities; g++) {
+            const size_t outcomes = model->shape.outcomes[g];
+            if (!model->arrays[EVOKE_C][g] || model->counts[EVOKE_C][g])
+                continue;
+            const double *given = model->arrays[EVOKE_C][g] + (model->shape.epochs - 1) * outcomes;
+            double *shares;
+            bool flat = true;
+            ALLOCATE(shares, text->pool, outcomes);
+            for (size_t o = 0; o < outcomes; o++)
+                flat &= given[o] == given[0];
+            numbers_add(shares, given, outcomes, model->settings.sensitivity);
+            numbers_softmax(shares, outcomes);
+            for (size_t o = 0; !flat && o < outcomes; o++) {
+                if (text->length == 0)
+                    text_add(text, "group\tmodality\toutcome\tpreference\n");
+                text_cell(text, group->name);
+                text_cell(text, model->labels.modality[g]);
+                text_cell(text, model->labels.outcome[g][o]);
+                text_rounded(text, shares[o]);
+                text_end_row(text);
+            }
+        }
+    }
+    return EVOKE_OK;
+}
+
+/* Means of the kinds from `first` to `last`, over the span that all of a group's agents share. */
+static void write_means(const study *whole, const group_results *results, signal_kind first,
+                        signal_kind last, size_t region, text_buffer *text)
+{
+    for (size_t g = 0; g < whole->groups.count; g++)
+        for (size_t i = 0;
+             i < results[g].tallies[first][region].count &&
+             results[g].tallies[first][region].items[i].n == whole->groups.items[g].agents;
+             i++) {
+            if (region)
+                text_cell(text, whole->regions.items[region]);
+            text_cell(text, whole->groups.items[g].name);
+            text_rounded(text, (double)i * whole->lfp.step_seconds);
+            for (signal_kind kind = first; kind <= last; kind++) {
+                const evoke_summary summary =
+                    evoke_tally_read(&results[g].tallies[kind][region].items[i]);
+                text_rounded(text, summary.mean);
+                text_rounded(text, summary.sem);
+            }
+            text_end_row(text);
+        }
+}
+
+static evoke_status write_lfp(const study *whole, const group_results *results, text_buffer *text,
+                              evoke_error *error)
+{
+    if (whole->has_lfp)
+        text_add(text, "group\ttime\tmean\tsem\trms_mean\trms_sem\n");
+    write_means(whole, results, SIGNAL_LFP, SIGNAL_RMS, 0, text);
+    return pool_check(text->pool, error);
+}
+
+static evoke_status write_bold(const study *whole, const group_results *results, text_buffer *text,
+                               evoke_error *error)
+{
+    if (whole->has_bold)
+        text_add(text, "group\ttime\tmean\tsem\n");
+    write_means(whole, results, SIGNAL_BOLD, SIGNAL_BOLD, 0, text);
+    return pool_check(text->pool, error);
+}
+
+static evoke_status write_regions(const study *whole, const group_results *results,
+                                  text_buffer *text, evoke_error *error)
+{
+    if (whole->has_lfp && whole->regions.count > 1)
+        text_add(text, "region\tgroup\ttime\tlfp_mean\tlfp_sem\trms_mean\trms_sem%s\n",
+                 whole->has_bold ? "\tbold_mean\tbold_sem" : "");
+    for (size_t region = 1; region < whole->regions.count; region++)
+        write_means(whole, results, SIGNAL_LFP, whole->has_bold ? SIGNAL_BOLD : SIGNAL_RMS, region,
+                    text);
+    return pool_check(text->pool, error);
+}
+
+static evoke_status write_course(memory_pool *scratch, const study_group *group,
+                                 const group_results *results, const char *name, text_buffer *text,
+                                 evoke_error *error)
+{
+    course all;
+    double *values;
+    TRY(results_course(scratch, results, group->agents, name, &all, error));
+    ALLOCATE(values, scratch, group->agents);
+    for (size_t point = 0; point < all.count; point++) {
+        size_t count = 0;
+        for (size_t i = 0; i < group->agents; i++)
+            if (isfinite(all.values[i * all.count + point]))
+                values[count++] = all.values[i * all.count + point];
+        const evoke_summary summary = evoke_summarise(values, count);
+        text_cell(text, name);
+        text_cell(text, group->name);
+        text_rounded(text, all.first + (double)point * all.step);
+        text_rounded(text, summary.mean);
+        text_rounded(text, summary.sem);
+        text_count(text, count);
+        text_end_row(text);
+    }
+    return EVOKE_OK;
+}
+
+static evoke_status write_courses(const study *whole, const group_results *results,
+                                  text_buffer *text, evoke_error *error)
+{
+    text_add(text, "measure\tgroup\tx\tmean\tsem\tn\n");
+    for (size_t g = 0; g < whole->groups.count; g++)
+        for (size_t i = 0; i < results[g].agents->courses.count; i++) {
+            memory_pool scratch = {0};
+            const evoke_status status =
+                write_course(&scratch, &whole->groups.items[g], &results[g],
+                             results[g].agents->courses.items[i].name, text, error);
+            pool_free(&scratch);
+            TRY(status);
+        }
+    return EVOKE_OK;
+}
+
+evoke_status study_report(const study *whole, const group_results *results,
+                          const result_folder *folder, evoke_error *error)
+{
+    static const struct {
+        const char *file;
+        evoke_status (*write)(const study *, const group_results *, text_buffer *, evoke_error *);
+    } tables[] = {{"agents.tsv", write_agents},   {"preferences.tsv", write_preferences},
+                  {"lfp.tsv", write_lfp},         {"bold.tsv", write_bold},
+                  {"regions.tsv", write_regions}, {"courses.tsv", write_courses}};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        memory_pool scratch = {0};
+        text_buffer text = {.pool = &scratch};
+        evoke_status status = tables[i].write(whole, results, &text, error);
+        if (status == EVOKE_OK)
+            status = text.length ? folder_add(folder, tables[i].file, &text, error)
+                                 : pool_check(&scratch, error);
+        pool_free(&scratch);
+        TRY(status);
+    }
+    return EVOKE_OK;
+}

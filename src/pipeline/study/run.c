@@ -1,0 +1,55 @@
+/* `evoke run`: from a study to its result folder. */
+#include "pipeline/result.h"
+#include "pipeline/study/subject.h"
+
+static evoke_status write_inputs(const study *whole, const result_folder *folder,
+                                 evoke_error *error)
+{
+    for (size_t i = 0; i < whole->inputs.count; i++) {
+        const file_content *content = &whole->inputs.items[i].model.content;
+        TRY(folder_add(folder, whole->inputs.items[i].copy,
+                       &(text_buffer){whole->pool, (char *)content->bytes, content->size, 0},
+                       error));
+    }
+    return EVOKE_OK;
+}
+
+evoke_status study_run(study *whole, evoke_error *error)
+{
+    memory_pool *pool = whole->pool;
+    const command_job *job = whole->job;
+    result_writer result = {
+        .job = job, .name = whole->name, .settings = whole->root, .identity = whole->identity};
+    for (size_t i = 0; i < whole->renamed.count; i++)
+        whole->renamed.items[i].written->text = whole->renamed.items[i].path;
+    TRY(result_begin(&result, error));
+    if (!whole->groups.items->task->episodic)
+        model_tell_scheme(pool, whole->groups.items->trials, job->listener);
+
+    group_results *results = NULL;
+    name_list findings = {0};
+    TRY(study_simulate(whole, result.folder, &results, error));
+    result_time(&result, "simulation");
+    TRY(study_report(whole, results, result.folder, error));
+    TRY(study_compare(whole, results, result.folder, &findings, error));
+    TRY(study_write_methods(whole, result.folder, error));
+    TRY(write_inputs(whole, result.folder, error));
+    result_time(&result, "statistics");
+    return result_finish(&result, &findings, error);
+}
+
+static evoke_status run_work(command_job *job, evoke_error *error)
+{
+    const char *input = NULL;
+    study whole;
+    TRY(command_input(job, "a pipeline: a file, or a name that `evoke new` lists", &input, error));
+    TRY(study_load(job, input, &whole, error));
+    TRY(section_close(&job->options, error));
+    TRY(study_read(&whole, error));
+    return study_run(&whole, error);
+}
+
+evoke_status evoke_command_run(const evoke_request *request, evoke_error *error)
+{
+    return command_perform(run_work, request, error);
+}

@@ -1,0 +1,248 @@
+/* Plays a study's agents in batches, a batch to a thread. Batches hand in their rows and summaries
+ * in order, and signals are summed exactly, so the number of threads changes no byte. */
+#include "base/numbers.h"
+#include "pipeline/study/subject.h"
+
+#include <string.h>
+
+RELEASER(evoke_engine_free)
+RELEASER(evoke_balloon_free)
+
+enum { BATCH = 8 };
+
+typedef struct {
+    const char *file, *columns;
+} row_layout;
+
+static const row_layout row_layouts[ROW_TABLES] = {
+    [ROWS_EPISODES] = {"episodes.tsv", "group agent episode reward tics decisions"},
+    [ROWS_DECISIONS] = {"decisions.tsv",
+                        "group agent episode decision onset state action probability reward"},
+    [ROWS_EPOCHS] = {"epochs.tsv", "group agent run trial epoch onset duration precision"},
+    [ROWS_RUNS] = {"runs.tsv", "group agent run first_sample samples traces"},
+    [EXAMPLE_UNITS] = {"examples/units.tsv", "group unit time rate lfp"},
+    [EXAMPLE_SPECTRUM] = {"examples/spectrum.tsv", "group frequency time power"},
+    [EXAMPLE_DOPAMINE] = {"examples/dopamine.tsv", "group time precision dopamine"},
+    [EXAMPLE_LEARNED] = {"examples/learned.tsv",
+                         "group episode matrix column row count probability"},
+    [EXAMPLE_TIMELINE] = {"examples/timeline.tsv", "group trial epoch onset duration"},
+};
+
+typedef struct {
+    const study *whole;
+    const result_folder *folder;
+    group_results *results;
+    shared_progress progress;
+    bool headed[ROW_TABLES];
+    name_list names; /* of measures and courses, each kept once */
+} simulation;
+
+typedef struct {
+    memory_pool pool;
+    subject *subjects;
+    size_t count;
+} batch;
+
+static evoke_status name_subject(evoke_status status, const subject *who, evoke_error *error)
+{
+    return status == EVOKE_BAD_INPUT
+               ? error_place(status, error, "group '%s', agent %s", who->group->name, who->name)
+               : status;
+}
+
+/* Every run of every region of every subject is one member of one system. */
+static evoke_status add_bold(const study *whole, batch *agents, evoke_error *error)
+{
+    LIST(evoke_balloon_constants) constants = {0};
+    LIST(evoke_balloon_piece) pieces = {0};
+    LIST(const subject *) owners = {0};
+    for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++)
+        for (size_t region = 0; who->has_signal && region < whole->regions.count; region++) {
+            number_list *bold = &who->signals[SIGNAL_BOLD][region];
+            RESERVE(*bold, &agents->pool, who->origin);
+            for (size_t run = 0; run < who->run_ends.count;
+                 bold->count = who->run_ends.items[run++]) {
+                APPEND(constants, &agents->pool, who->bold.constants);
+                APPEND(pieces, &agents->pool,
+                       (evoke_balloon_piece){who->signals[SIGNAL_RMS][region].items + bold->count,
+                                             bold->items + bold->count,
+                                             who->run_ends.items[run] - bold->count,
+                                             who->bold.gain});
+                APPEND(owners, &agents->pool, who);
+            }
+        }
+    if (pieces.count == 0)
+        return EVOKE_OK;
+    evoke_balloon *balloon;
+    TRY(evoke_balloon_new(constants.items, pieces.count, whole->lfp.step_seconds, whole->job->isa,
+                          &balloon, error));
+    TRY(pool_adopt(&agents->pool, balloon, evoke_balloon_free_release, error));
+    if (evoke_balloon_push(balloon, pieces.items, error) == EVOKE_OK)
+        return EVOKE_OK;
+    /* Alone, the refused member gives a message without its place in the batch. */
+    const size_t refused = evoke_balloon_refused(balloon);
+    const evoke_status alone = evoke_balloon_run(&constants.items[refused], whole->lfp.step_seconds,
+                                                 whole->job->isa, &pieces.items[refused], error);
+    return name_subject(error_place(alone != EVOKE_OK ? alone : error->status, error, "bold.gain"),
+                        owners.items[refused], error);
+}
+
+static evoke_status play_batch(simulation *run, size_t first, batch *agents, evoke_error *error)
+{
+    const study *whole = run->whole;
+    const study_group *group = whole->groups.items;
+    evoke_player *players[BATCH];
+    evoke_engine *engine;
+    TRY(progress_check(&run->progress, error));
+    ALLOCATE(agents->subjects, &agents->pool, agents->count);
+    for (size_t i = 0, index = first; i < agents->count; i++, index++) {
+        while (index >= group->agents)
+            index -= group++->agents;
+        subject *who = &agents->subjects[i];
+        *who = (subject){.pool = &agents->pool,
+                         .whole = whole,
+                         .group = group,
+                         .index = index,
+                         .folder = run->folder,
+                         .progress = &run->progress};
+        TRY(name_subject(subject_start(who, &players[i], error), who, error));
+    }
+    TRY(evoke_engine_new(whole->job->isa, &engine, error));
+    TRY(pool_adopt(&agents->pool, engine, evoke_engine_free_release, error));
+    TRY(evoke_play(engine, players, agents->count, error));
+    for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++) {
+        TRY(name_subject(timeline_finish(who, error), who, error));
+        TRY(subject_imagine(who, engine, error));
+    }
+    if (whole->has_bold)
+        TRY(add_bold(whole, agents, error));
+    for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++) {
+        TRY(subject_summarise(who, error));
+        if (who->writes)
+            TRY(subject_write(who, error));
+    }
+    return pool_check(&agents->pool, error);
+}
+
+static evoke_status keep_name(simulation *run, const char **name, evoke_error *error)
+{
+    size_t i = 0;
+    while (i < run->names.count && strcmp(run->names.items[i], *name) != 0)
+        i++;
+    if (i == run->names.count)
+        APPEND(run->names, run->whole->pool, pool_format(run->whole->pool, "%s", *name));
+    *name = run->names.items[i];
+    return pool_check(run->whole->pool, error);
+}
+
+#define COPY_LIST(kept, source)                                                                    \
+    do {                                                                                           \
+        RESERVE(kept, pool, (source).count);                                                       \
+        (kept).count = (source).count;                                                             \
+        for (size_t item = 0; item < (source).count; item++) {                                     \
+            (kept).items[item] = (source).items[item];                                             \
+            TRY(keep_name(run, &(kept).items[item].name, error));                                  \
+        }                                                                                          \
+    } while (0)
+
+static evoke_status keep_summary(simulation *run, const agent_summary *summary, agent_summary *kept,
+                                 evoke_error *error)
+{
+    memory_pool *pool = run->whole->pool;
+    COPY_LIST(kept->settings, summary->settings);
+    COPY_LIST(kept->measures, summary->measures);
+    COPY_LIST(kept->courses, summary->courses);
+    for (size_t i = 0; i < summary->courses.count; i++) {
+        course *copy = &kept->courses.items[i];
+        ALLOCATE(copy->values, pool, copy->count);
+        numbers_copy(copy->values, summary->courses.items[i].values, copy->count);
+    }
+    return EVOKE_OK;
+}
+
+static evoke_status write_rows(simulation *run, subject *who, row_table table, evoke_error *error)
+{
+    const study *whole = run->whole;
+    const evoke_model *model = group_model(whole->groups.items);
+    text_buffer header = {.pool = who->pool};
+    if (who->rows[table].length == 0)
+        return EVOKE_OK;
+    if (!run->headed[table]) {
+        text_cells(&header, row_layouts[table].columns);
+        for (size_t region = 0; table == ROWS_EPOCHS && region < whole->regions.count; region++)
+            text_cell(&header, study_regional(who->pool, whole, "rms", region));
+        if (table == ROWS_DECISIONS) {
+            if (who->group->task->episodic)
+                text_cells(&header, "tics next_state");
+            else
+                for (size_t g = 0; g < model->shape.modalities; g++)
+                    text_cell(&header,
+                              pool_format(who->pool, "outcome_%s", model->labels.modality[g]));
+            text_cell(&header, "run");
+        }
+        text_end_row(&header);
+        TRY(folder_add(run->folder, row_layouts[table].file, &header, error));
+        run->headed[table] = true;
+    }
+    return folder_add(run->folder, row_layouts[table].file, &who->rows[table], error);
+}
+
+static evoke_status hand_in(simulation *run, batch *agents, evoke_error *error)
+{
+    const study *whole = run->whole;
+    for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++) {
+        group_results *results = &run->results[who->group - whole->groups.items];
+        TRY(keep_summary(run, &who->summary, &results->agents[who->index], error));
+        for (signal_kind kind = 0; who->writes && kind < SIGNAL_KINDS; kind++)
+            for (size_t region = 0;
+                 region < whole->regions.count && who->signals[kind][region].count; region++) {
+                RESERVE(results->tallies[kind][region], whole->pool, who->origin);
+                results->tallies[kind][region].count =
+                    larger(results->tallies[kind][region].count, who->origin);
+                TRY(evoke_tally_add(results->tallies[kind][region].items,
+                                    who->signals[kind][region].items, who->origin, error));
+            }
+        for (row_table table = 0; who->writes && table < ROW_TABLES; table++)
+            TRY(write_rows(run, who, table, error));
+    }
+    return EVOKE_OK;
+}
+
+/* Full batches fill the vector lanes best; but large models fill them alone, and a person with
+ * many imaginings is a batch already. */
+static size_t batch_size(const study *whole)
+{
+    const study_group *group = whole->groups.items;
+    const evoke_model *model = group_model(group);
+    const bool imagines = group->people.count && group->task->episodic && whole->has_lfp;
+    const size_t threads = (size_t)whole->job->threads,
+                 rounds = (whole->agents + BATCH * threads - 1) / (BATCH * threads);
+    if (imagines || model->shape.policies * study_unit_count(model) > 4096)
+        return 1;
+    return (whole->agents + rounds * threads - 1) / (rounds * threads);
+}
+
+evoke_status study_simulate(const study *whole, const result_folder *folder,
+                            group_results **results, evoke_error *error)
+{
+    simulation run = {.whole = whole,
+                      .folder = folder,
+                      .progress = {.listener = whole->job->listener, .total = whole->agents}};
+    ALLOCATE(run.results, whole->pool, whole->groups.count);
+    for (size_t i = 0; i < whole->groups.count; i++)
+        ALLOCATE(run.results[i].agents, whole->pool, whole->groups.items[i].agents);
+    *results = run.results;
+    const size_t size = batch_size(whole);
+#pragma omp parallel for schedule(dynamic) ordered num_threads(whole->job->threads)
+    for (size_t first = 0; first < whole->agents; first += size) {
+        batch agents = {.count = smaller(size, whole->agents - first)};
+        evoke_error failure;
+        evoke_status status = play_batch(&run, first, &agents, &failure);
+#pragma omp ordered
+        if (status == EVOKE_OK)
+            status = hand_in(&run, &agents, &failure);
+        progress_report(&run.progress, first, agents.count, status, &failure);
+        pool_free(&agents.pool);
+    }
+    return progress_result(&run.progress, error);
+}

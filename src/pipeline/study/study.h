@@ -1,0 +1,162 @@
+/* A study: a pipeline file, read and checked. It does not change once agents start to play. */
+#ifndef PIPELINE_STUDY_H
+#define PIPELINE_STUDY_H
+
+#include "io/model_file.h"
+#include "pipeline/command.h"
+
+enum { MOST_GROUPS = 64, MOST_REGIONS = 64, MOST_CONDITIONS = 16 };
+
+typedef struct study study;
+typedef struct study_group study_group;
+typedef struct subject subject;
+
+/* A real person's recorded trials. Exactly one of `decisions` and `trials` is set. */
+typedef struct {
+    const char *name;
+    size_t trial_count;
+    const evoke_decision *decisions; /* in a world of episodes */
+    const evoke_trial *trials;       /* a null model stands for the group's */
+    const double *onsets; /* [trial][epoch], from the run's start; NaN follows on. Or null. */
+    const size_t *run_of_trial;
+    name_list runs;
+    node *settings;       /* their own values of the agent's settings, and under "bold"; or null */
+    name_list covariates; /* in the order of the study's */
+} person;
+
+/* One kind of task. */
+typedef struct {
+    const char *name;
+    bool episodic; /* a trial is one decision in a world of episodes */
+    /* Reads the task's own keys, and sets the group's trials to the model before any override. */
+    evoke_status (*read)(study *whole, study_group *group, section *task, section *agent,
+                         evoke_error *error);
+    evoke_status (*start)(subject *who, const evoke_seat *seat, evoke_player **player,
+                          evoke_error *error);
+} task_type;
+
+extern const task_type task_doom, task_model;
+
+/* Epochs to average over. A mask that is null takes all. */
+typedef struct {
+    const bool *states[EVOKE_MAX_PARTS], *outcomes[EVOKE_MAX_PARTS], *actions[EVOKE_MAX_PARTS];
+    double epochs[2], trials[2]; /* from 1, both ends included */
+} epoch_filter;
+
+struct study_group {
+    const char *name, *slug; /* the slug is unique, and safe in a path */
+    node *written;           /* its own keys */
+    size_t agents;
+    const task_type *task;
+    evoke_trial *trials; /* an episodic task has one, for its model */
+    size_t trial_count;
+    node *layers[2];     /* what the pipeline changes in the model, in order */
+    LIST(person) people; /* if there are any, they are its agents */
+
+    size_t episodes, decisions, positions; /* an episodic task */
+    const double *script;                  /* a scripted player's [state][action] */
+    model_file file;                       /* a model task, before any override */
+    const double
+        *rewards[EVOKE_MAX_PARTS]; /* shaped like C, if own_rewards; else the file's C counts */
+    bool own_rewards, rewarded;
+
+    evoke_lfp_layout layout;
+    epoch_filter conditions[MOST_CONDITIONS];
+    bold_settings bold;
+};
+
+typedef struct {
+    double least, most; /* seconds; drawn uniformly */
+} rest_length;
+
+typedef struct {
+    rest_length before, after, between_decisions, between_episodes, block_rest;
+    size_t block_decisions, block_episodes; /* 0: no blocks */
+} study_timing;
+
+/* Bits of `keep`. */
+enum {
+    KEEP_EPISODES = 1,
+    KEEP_DECISIONS = 2,
+    KEEP_EPOCHS = 4,
+    KEEP_TRACES = 8,
+    KEEP_UPDATES = 16,
+    KEEP_PRECISION = 32,
+    KEEP_COUNTS = 64
+};
+
+/* A file that the pipeline names. It is copied into the result, and run.json points at the copy. */
+typedef struct {
+    const char *written, *copy;
+    model_file model;
+} study_input;
+
+/* A path in the pipeline, and what run.json must say in its place. */
+typedef struct {
+    node *written;
+    const char *path;
+} study_renaming;
+
+struct study {
+    memory_pool *pool;
+    const command_job *job;
+    node *root;                /* the settings, with defaults filled in as they are read */
+    const char *name, *folder; /* paths in the pipeline are relative to the folder */
+    uint64_t seed, identity;   /* the identity folds in every file that was read */
+    LIST(study_group) groups;
+    LIST(study_input) inputs;
+    LIST(study_renaming) renamed;
+    size_t agents; /* in all */
+
+    bool has_lfp, has_bold;
+    evoke_lfp_settings lfp;
+    size_t signal_trials; /* from the first; SIZE_MAX for all */
+    double example_seconds, erp_seconds[2];
+    name_list regions; /* the first is "", the main signal */
+    name_list conditions;
+    name_list covariates;
+    study_timing timing;
+    double tr, lapse;           /* tr is 0 without a scan */
+    LIST(size_t) scans;         /* in each run; the last serves further runs */
+    LIST(size_t) learned_after; /* episodes, from 1; none: the last */
+    size_t permutations;
+    unsigned keep;
+};
+
+/* read.c. Loading gives the tree of a pipeline file, or of a run.json, with --set applied. */
+EVOKE_CHECKED evoke_status study_load(command_job *job, const char *input, study *loaded,
+                                      evoke_error *error);
+
+/* Reads `whole->root`. The pool, job, root, name and folder must be set, and the rest zero. */
+EVOKE_CHECKED evoke_status study_read(study *whole, evoke_error *error);
+
+/* groups.c */
+EVOKE_CHECKED evoke_status study_read_groups(study *whole, section *top, evoke_error *error);
+
+/* Applies the keys of model_amend in `layer` to the trials' models. */
+EVOKE_CHECKED evoke_status study_amend_trials(memory_pool *pool, node *layer, evoke_trial *trials,
+                                              size_t count, evoke_error *error);
+
+/* selections.c: regions of units, and conditions of epochs. */
+EVOKE_CHECKED evoke_status study_read_selections(study *whole, section *top, section *lfp,
+                                                 evoke_error *error);
+
+/* Where a unit lies. A flat model has [time][factor][state]; one of two levels has the first time
+ * only, of the upper and then the lower level. */
+typedef struct {
+    const evoke_model *model;
+    size_t level, time, factor, state;
+} unit_place;
+
+size_t study_unit_count(const evoke_model *model);
+unit_place study_unit(const evoke_model *model, size_t unit);
+
+static inline const evoke_model *group_model(const study_group *group)
+{
+    return group->trials[0].model;
+}
+
+/* "rms" in the main signal, and "rms_REGION" in the others. */
+const char *study_regional(memory_pool *pool, const study *whole, const char *name, size_t region);
+
+#endif

@@ -1,0 +1,22 @@
+"""Fixtures for the tests that run evoke as a user would."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def outside():
+    """The folder of other people's files, which cannot be kept in this repository."""
+    folder = os.environ.get("EVOKE_REFERENCE")
+    if folder:
+        return Path(folder)
+    if os.environ.get("EVOKE_NO_SKIPS"):
+        pytest.fail("EVOKE_REFERENCE is not set")
+    pytest.skip("set EVOKE_REFERENCE to run the tests on other people's files")
