@@ -13,5 +13,6 @@
 #include <evoke/signal.h>
 #include <evoke/stats.h>
 #include <evoke/task.h>
+#include <evoke/vision.h>
 
 #endif

@@ -1,0 +1,117 @@
+/* The corner detector of Harris and Stephens (1988), on the green channel of the band. */
+#include "base/numbers.h"
+
+#include <evoke/vision.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { COLUMNS = EVOKE_FRAME_COLUMNS, ROWS = EVOKE_BAND_ROWS };
+static const double TRACE_WEIGHT = 0.04;
+
+/* Products of the two gradients. They are whole numbers, so their sums are exact. */
+typedef struct {
+    int xx[COLUMNS], xy[COLUMNS], yy[COLUMNS];
+} row_products;
+
+/* Beyond its edge the band is mirrored, without repeating the edge. */
+static int mirror(int index, int count)
+{
+    return index < count ? abs(index) : 2 * (count - 1) - index;
+}
+
+static const uint8_t *green_row(const uint8_t *frame, int row)
+{
+    return frame + (size_t)(EVOKE_BAND_TOP + mirror(row, ROWS)) * COLUMNS * 3 + 1;
+}
+
+static void sobel_products(const uint8_t *frame, int row, row_products *products)
+{
+    const uint8_t *above = green_row(frame, row - 1), *here = green_row(frame, row),
+                  *below = green_row(frame, row + 1);
+    int smoothed[COLUMNS], rise[COLUMNS];
+    for (size_t column = 0; column < COLUMNS; column++) {
+        smoothed[column] = above[3 * column] + 2 * here[3 * column] + below[3 * column];
+        rise[column] = below[3 * column] - above[3 * column];
+    }
+    for (int column = 0; column < COLUMNS; column++) {
+        const int left = mirror(column - 1, COLUMNS), right = mirror(column + 1, COLUMNS);
+        const int x = smoothed[right] - smoothed[left],
+                  y = rise[left] + 2 * rise[column] + rise[right];
+        products->xx[column] = x * x;
+        products->xy[column] = x * y;
+        products->yy[column] = y * y;
+    }
+}
+
+/* Over a pixel and its neighbours above and to the left. */
+static double block_sum(const int *above, const int *here, int column)
+{
+    const int left = mirror(column - 1, COLUMNS);
+    return above[left] + above[column] + here[left] + here[column];
+}
+
+/* R = det M - k (trace M)^2. Returns the greatest, or 0 if there is no corner. */
+static double harris_response(const uint8_t *frame, double response[ROWS][COLUMNS])
+{
+    row_products rows[2];
+    double strongest = 0;
+    sobel_products(frame, mirror(-1, ROWS), &rows[1]);
+    for (int row = 0; row < ROWS; row++) {
+        row_products *here = &rows[row % 2];
+        const row_products *above = &rows[1 - row % 2];
+        sobel_products(frame, row, here);
+        for (int column = 0; column < COLUMNS; column++) {
+            const double xx = block_sum(above->xx, here->xx, column),
+                         xy = block_sum(above->xy, here->xy, column),
+                         yy = block_sum(above->yy, here->yy, column);
+            const double value = xx * yy - xy * xy - TRACE_WEIGHT * (xx + yy) * (xx + yy);
+            response[row][column] = value;
+            strongest = value > strongest ? value : strongest;
+        }
+    }
+    return strongest;
+}
+
+/* The mean column of the corners in the fullest window that is as wide as the monster. */
+static double fullest_window(const double *corners)
+{
+    double counts[COLUMNS - EVOKE_MONSTER_COLUMNS + 1], moment = 0;
+    for (size_t first = 0; first < sizeof counts / sizeof *counts; first++)
+        counts[first] = numbers_sum(corners + first, EVOKE_MONSTER_COLUMNS);
+    const size_t first = numbers_largest(counts, sizeof counts / sizeof *counts);
+    for (size_t column = first; column < first + EVOKE_MONSTER_COLUMNS; column++)
+        moment += (double)column * corners[column];
+    return moment / counts[first];
+}
+
+void evoke_vision_locate(const uint8_t *frame, evoke_sighting *sighting)
+{
+    const double strongest = harris_response(frame, sighting->response);
+    const double scale = strongest > 0 ? 1 / strongest : 0;
+    numbers_fill(sighting->corners, COLUMNS, 0);
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t column = 0; column < COLUMNS; column++) {
+            sighting->response[row][column] *= scale;
+            sighting->corners[column] += sighting->response[row][column] > EVOKE_CORNER_SHARE;
+        }
+    /* A block lies half a pixel to the left of the pixel that it is filed under. */
+    sighting->x = strongest > 0 ? fullest_window(sighting->corners) - 0.5 : NAN;
+}
+
+const double *evoke_vision_edges(size_t positions)
+{
+    /* A shot hits within 320 +- 25.83. The centre is narrower, so that a player who sees "centre"
+     * is never left firing at a monster just out of reach. */
+    static const double edges[] = {242.5, 295, 345, 397.5};
+    return edges + (positions == 3);
+}
+
+int evoke_vision_position(size_t positions, double x)
+{
+    const double *edges = evoke_vision_edges(positions);
+    int position = isnan(x) ? -1 : 0;
+    /* An edge belongs to the position that is nearer the centre. */
+    for (size_t i = 0; i + 1 < positions; i++)
+        position += i < positions / 2 ? x >= edges[i] : x > edges[i];
+    return position;
+}
