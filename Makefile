@@ -13,7 +13,7 @@ VERSION := $(shell sed -n 's/^.define EVOKE_VERSION "\(.*\)"/\1/p' include/evoke
 # Expanded late, so that `make setup run` asks for them after they are installed.
 LIBRARIES = fftw3 gsl libpng pangocairo yaml-0.1 jansson matio zlib
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lnifti2 -lznz -lm
+LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lcsv -lm
 PREPROCESS = -Iinclude -Isrc $(LIBRARY_FLAGS) -D_GNU_SOURCE $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral \
 	$(if $(findstring clang,$(CC)),,-Wno-format-truncation) $(WERROR)

@@ -123,6 +123,10 @@ EVOKE_API EVOKE_CHECKED evoke_status evoke_balloon_run(const evoke_balloon_const
                                                        const evoke_balloon_piece *piece,
                                                        evoke_error *error);
 
+/* SPM's canonical response, of area 1, at a time after the start of a boxcar of height 1. */
+enum { EVOKE_HRF_SECONDS = 32 };
+EVOKE_API double evoke_hrf(double seconds, double duration_seconds);
+
 /* ---- Other time bases ---- */
 
 typedef struct {

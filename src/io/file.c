@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -178,6 +179,12 @@ const char *path_join(memory_pool *pool, const char *folder, const char *path)
     if (*path == '/' || strcmp(folder, ".") == 0)
         return path;
     return pool_format(pool, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", path);
+}
+
+const char *path_absolute(memory_pool *pool, const char *path)
+{
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? pool_format(pool, "%s", resolved) : path;
 }
 
 const char *path_name(const char *path)

@@ -39,6 +39,7 @@ bool file_is_folder(const char *path);
 const char *path_join(memory_pool *pool, const char *folder,
                       const char *path); /* unless absolute */
 const char *path_folder(memory_pool *pool, const char *path);
+const char *path_absolute(memory_pool *pool, const char *path); /* itself if it does not exist */
 const char *path_name(const char *path);
 const char *path_stem(memory_pool *pool, const char *path); /* its name without the extension */
 

@@ -13,7 +13,8 @@ typedef struct {
     evoke_trial *trials; /* [agent][trial] */
     size_t agents, trial_count;
     size_t usual_trials; /* how many to run if nobody says */
-    bool from_spm;
+    const double
+        *onsets; /* [trial][epoch] from the structs' own field, NaN where not given; or null */
 } model_file;
 
 /* Every name in the models' labels is filled in. `variable` picks among a .mat file's structs. */

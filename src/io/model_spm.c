@@ -155,10 +155,35 @@ static evoke_status read_trial(memory_pool *pool, node *fields, const evoke_mode
     return read_script(pool, fields, trial, error);
 }
 
+/* Not SPM's, but where a person's struct can say when each trial, or each epoch, began. */
+static evoke_status read_onsets(memory_pool *pool, node *structs, model_file *file,
+                                evoke_error *error)
+{
+    const size_t epochs = file->trials->model->shape.epochs;
+    double *onsets;
+    if (!spm_field(element(structs, 0), "onset"))
+        return EVOKE_OK;
+    ALLOCATE(onsets, pool, file->trial_count * epochs);
+    numbers_fill(onsets, file->trial_count * epochs, NAN);
+    for (size_t i = 0; i < file->trial_count; i++) {
+        const node *field = spm_field(element(structs, i), "onset");
+        number_array given = {0};
+        if (field)
+            TRY(node_array(pool, field, &given, error));
+        if (given.count < 1 || given.count > epochs || !isfinite(given.values[0]))
+            return REFUSE_AT(
+                element(structs, i), error,
+                "every trial needs an onset if one has: one time, or one for each epoch");
+        numbers_copy(onsets + i * epochs, given.values, given.count);
+    }
+    file->onsets = onsets;
+    return EVOKE_OK;
+}
+
 evoke_status model_from_spm(memory_pool *pool, node *structs, model_file *file, evoke_error *error)
 {
     const size_t count = structs->kind == NODE_LIST ? node_count(structs) : 1;
-    file->from_spm = true;
+
     file->agents = larger(structs->rows, 1);
     file->usual_trials = file->trial_count = count / file->agents;
     ALLOCATE(file->trials, pool, count);
@@ -168,7 +193,7 @@ evoke_status model_from_spm(memory_pool *pool, node *structs, model_file *file, 
             TRY(read_trial(pool, element(structs, i * file->agents + agent), trials[0].model,
                            &trials[i], error));
     }
-    return EVOKE_OK;
+    return file->agents == 1 ? read_onsets(pool, structs, file, error) : EVOKE_OK;
 }
 
 /* A case's "options" name the form of the scheme that it was made with. */

@@ -18,5 +18,7 @@ const panel_kind panel_kinds[] = {
     {"spectrum", panel_spectrum},
     {"dopamine", panel_dopamine},
     {"learned", panel_learned},
+    {"design", panel_design},
+    {"collinearity", panel_collinearity},
     {NULL, NULL},
 };

@@ -107,6 +107,8 @@ panel_builder panel_preferences, panel_reward, panel_tics, panel_lfp, panel_ampl
     panel_bold_difference, panel_region_lfp, panel_region_bold, panel_erp, panel_erp_difference;
 panel_builder panel_beliefs, panel_units, panel_spectrum, panel_dopamine, panel_learned;
 
+panel_builder panel_design, panel_collinearity;
+
 /* table.c: any table's columns against its first. */
 EVOKE_CHECKED evoke_status plot_table(plotter *from, const data_table *table, evoke_figure *figure,
                                       evoke_error *error);

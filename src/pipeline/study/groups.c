@@ -1,6 +1,6 @@
 /* Groups: each takes the pipeline's task and agent, and overrides what it likes. */
 #include "model/settings.h"
-#include "pipeline/study/study.h"
+#include "pipeline/study/recordings.h"
 
 #include <string.h>
 #include <strings.h>
@@ -84,6 +84,7 @@ typedef struct {
     section task, agent;
     section model; /* holds only the keys that change a model */
     size_t agents;
+    const recordings *everybody; /* if the top level has recordings */
 } shared_keys;
 
 static evoke_status check_group_keys(memory_pool *pool, const shared_keys *shared,
@@ -92,6 +93,7 @@ static evoke_status check_group_keys(memory_pool *pool, const shared_keys *share
     section known = {.pool = pool};
     section_get(&known, "agents");
     section_get(&known, "bold");
+    section_get(&known, "recordings");
     for (size_t i = 0; i < shared->task.asked.count; i++)
         section_get(&known, shared->task.asked.items[i]);
     for (size_t i = 0; i < shared->agent.asked.count; i++)
@@ -137,6 +139,13 @@ static evoke_status read_group(study *whole, shared_keys *shared, node *written,
     if (whole->groups.count &&
         group_model(&group)->shape.modalities != group_model(whole->groups.items)->shape.modalities)
         return REFUSE_AT(written, error, "every group's model must have the same modalities");
+    recordings own_people;
+    if (shared->everybody)
+        TRY(recordings_enrol(whole, shared->everybody, true, &group, error));
+    else if (section_get(&own, "recordings")) {
+        TRY(recordings_load(whole, section_get(&own, "recordings"), &own_people, error));
+        TRY(recordings_enrol(whole, &own_people, false, &group, error));
+    }
     APPEND(whole->groups, pool, group);
     return EVOKE_OK;
 }
@@ -173,6 +182,12 @@ evoke_status study_read_groups(study *whole, section *top, evoke_error *error)
     model_ask_keys(&shared.agent);
     section_get(&shared.model, "lower");
     section_get(&shared.agent, "lower");
+    recordings everybody;
+    if (section_get(top, "recordings")) {
+        TRY(recordings_load(whole, section_get(top, "recordings"), &everybody, error));
+        TRY(recordings_name_groups(whole, &everybody, groups.map, error));
+        shared.everybody = &everybody;
+    }
     if (node_count(groups.map) == 0)
         node_put(whole->pool, groups.map, "agents", node_new(whole->pool, NODE_MAP));
     if (node_count(groups.map) > MOST_GROUPS)

@@ -160,10 +160,10 @@ static evoke_status read_haemodynamics(study *whole, section *shared, evoke_erro
 
 evoke_status study_read(study *whole, evoke_error *error)
 {
-    static const char *const keys[] = {"name",    "seed",       "agents",        "task",
-                                       "agent",   "groups",     "lfp",           "bold",
-                                       "regions", "conditions", "timing",        "scan",
-                                       "keep",    "statistics", "learned_after", "figures"};
+    static const char *const keys[] = {
+        "name", "seed",       "agents",     "task",          "agent",  "groups",
+        "lfp",  "bold",       "regions",    "conditions",    "timing", "scan",
+        "keep", "statistics", "recordings", "learned_after", "figures"};
     section top, lfp, bold;
     size_t seed = 1;
     TRY(section_open(whole->pool, whole->root, &top, error));

@@ -1,4 +1,5 @@
 /* `evoke run`: from a study to its result folder. */
+#include "pipeline/export/export.h"
 #include "pipeline/result.h"
 #include "pipeline/study/subject.h"
 
@@ -32,6 +33,8 @@ evoke_status study_run(study *whole, evoke_error *error)
     result_time(&result, "simulation");
     TRY(study_report(whole, results, result.folder, error));
     TRY(study_compare(whole, results, result.folder, &findings, error));
+    if (whole->tr > 0 && (whole->keep & KEEP_EPOCHS) && (whole->keep & KEEP_TRACES))
+        TRY(design_report(job, whole->root, result.folder, &findings, error));
     TRY(study_write_methods(whole, result.folder, error));
     TRY(write_inputs(whole, result.folder, error));
     result_time(&result, "statistics");

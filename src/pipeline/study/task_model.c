@@ -71,7 +71,7 @@ static evoke_status read_model(study *whole, study_group *group, section *task, 
     TRY(model_file_trials(whole->pool, file, group->trial_count, &group->trials, error));
     for (size_t i = 0; !replay && i < group->trial_count; i++)
         TRY(release(whole->pool, &group->trials[i], &released, error));
-    if (released && whole->groups.count == 0)
+    if (released && whole->groups.count == 0 && !node_find(whole->root, "recordings"))
         listener_notice(whole->job->listener,
                         "%s records actions; agents start where it did and choose their own "
                         "(task.replay: true follows it).",

@@ -1,0 +1,18 @@
+#include "cli/cli.h"
+
+const cli_command cli_export = {
+    .name = "export",
+    .inputs = "DIR --to FORM",
+    .summary = "write a result for SPM, FSL, nilearn, MNE or MATLAB",
+    .details = "Writes a run or a prediction in another tool's formats.",
+    .example = "evoke export outputs/anhedonia --to bids --tr 2 --rate 250 -o simulated",
+    .perform = evoke_command_export,
+    .options =
+        {
+            {"--to", "FORM", "bids, regressors or mat"},
+            {"--output", "DIR", "the new folder (default: DIR-FORM)"},
+            {"--tr", "SECONDS", "the time between scans (default: the result's, or else 2)"},
+            {"--rate", "HZ", "resample the LFP of a BIDS export"},
+            OPTION_OVERWRITE,
+        },
+};

@@ -1,0 +1,25 @@
+#include "cli/cli.h"
+
+const cli_command cli_predict = {
+    .name = "predict",
+    .inputs = "MODEL --events FILE...",
+    .summary = "predict real people's LFP, BOLD and regressors from their trials",
+    .details = "Leads an agent through each person's recorded outcomes and actions. MODEL is a\n"
+               "YAML or SPM model, a pipeline, or a folder with one SPM struct for each person.",
+    .example = "evoke predict model.yaml --events sub-*/func/*_events.tsv --tr 2 --scans 300",
+    .perform = evoke_command_predict,
+    .options =
+        {
+            {"--events", "FILE...", "tables of events, or folders of them"},
+            {"--participants", "TABLE", "each person's group, covariates and own settings"},
+            {"--tr", "SECONDS", "the time between scans; with it come the regressors"},
+            {"--scans", "N[,N]", "scans in each run (default: until 20 s after the last event)"},
+            {"--output", "DIR", "the result folder (default: outputs/NAME-predicted)"},
+            {"--set", "KEY=VALUE", "change a setting of the pipeline; may be repeated"},
+            {"--seed", "N", "for imagined outcomes (default: 1)"},
+            OPTION_SCHEME,
+            OPTION_VARIABLE,
+            OPTION_THREADS,
+            OPTION_OVERWRITE,
+        },
+};

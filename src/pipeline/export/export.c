@@ -1,0 +1,66 @@
+/* `evoke export`: a result for other tools. */
+#include "pipeline/export/export.h"
+
+#include "pipeline/result.h"
+
+static evoke_status export_work(command_job *job, evoke_error *error)
+{
+    enum { BIDS, MAT, REGRESSORS, FORMS };
+    static const char *const forms[FORMS] = {"bids", "mat", "regressors"};
+    memory_pool *pool = job->pool;
+    const char *input = NULL;
+    node *settings = NULL;
+    size_t form = FORMS;
+    stored_result stored = {.job = job};
+    exporter work = {.stored = &stored};
+    TRY(command_input(job, "a result folder", &input, error));
+    TRY(section_choice(&job->options, "to", forms, FORMS, &form, error));
+    if (form == FORMS)
+        return REFUSE(error, "say what to write: --to bids, --to mat or --to regressors");
+    TRY(result_open(pool, input, &settings, error));
+    stored.folder = input;
+    /* The tables alone can go to MATLAB; everything else needs each agent's signals. */
+    if (form != MAT || file_is_folder(path_join(pool, input, "traces")))
+        TRY(stored_open(job, input, settings, &stored, error));
+    if (section_get(&job->options, "tr"))
+        TRY(section_number(&job->options, "tr", 0.01, 60, &stored.tr, error));
+    if (section_get(&job->options, "rate"))
+        TRY(section_number(&job->options, "rate", 1, 20000, &work.rate_hz, error));
+    TRY(section_close(&job->options, error));
+    if (work.rate_hz > 0 && form != BIDS)
+        return REFUSE(error, "--rate is for --to bids");
+    if (form == REGRESSORS && !stored.has_bold)
+        return REFUSE(error, "%s has no BOLD; run it again with a 'bold' section", input);
+    if (form != MAT && stored.has_bold && stored.tr == 0) {
+        stored.tr = 2;
+        listener_notice(job->listener, "The result has no TR, so 2 s is used; --tr gives another.");
+    }
+
+    text_buffer identity = {.pool = pool};
+    result_folder *folder = NULL;
+    TRY(json_write(&identity, settings, false, error));
+    TRY(json_write(&identity, job->options.map, false, error));
+    const char *source = path_absolute(pool, input),
+               *target = job->request->output ? job->request->output
+                                              : pool_format(pool, "%s-%s", source, forms[form]);
+    if (file_exists(path_join(pool, target, "run.json")))
+        return REFUSE(
+            error,
+            "%s holds a result, which an export would replace; choose another folder with -o",
+            target);
+    TRY(listener_progress(job->listener, 0, error));
+    TRY(folder_open(pool, target, folder_identify(0, identity.bytes, identity.length),
+                    job->overwrite, &folder, error));
+    work.folder = folder;
+    TRY(form == BIDS  ? export_bids(&work, error)
+        : form == MAT ? export_mat(&work, error)
+                      : export_regressors(&work, error));
+    TRY(folder_publish(folder, error));
+    listener_notice(job->listener, "Exported to %s/", folder->target);
+    return EVOKE_OK;
+}
+
+evoke_status evoke_command_export(const evoke_request *request, evoke_error *error)
+{
+    return command_perform(export_work, request, error);
+}
