@@ -12,6 +12,7 @@
 #include <evoke/play.h>
 #include <evoke/signal.h>
 #include <evoke/stats.h>
+#include <evoke/stepper.h>
 #include <evoke/task.h>
 #include <evoke/vision.h>
 

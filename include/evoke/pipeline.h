@@ -32,4 +32,8 @@ EVOKE_API EVOKE_CHECKED evoke_command evoke_command_predict;
 EVOKE_API EVOKE_CHECKED evoke_command evoke_command_export;
 EVOKE_API EVOKE_CHECKED evoke_command evoke_command_locate;
 
+/* Before reading a result folder: refuses one that is not a result, or whose format is newer than
+ * ours, and completes a replacement that was interrupted. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_result_check(const char *folder, evoke_error *error);
+
 #endif

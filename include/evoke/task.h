@@ -17,6 +17,7 @@ typedef struct {
     evoke_status (*step)(void *context, int action, evoke_transition *transition,
                          evoke_error *error);
     void *context;
+    const char *name; /* as a pipeline's task.world gives it */
 } evoke_world;
 
 enum { EVOKE_LEFT, EVOKE_RIGHT, EVOKE_FIRE, EVOKE_DOOM_ACTIONS };

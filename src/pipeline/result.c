@@ -100,3 +100,12 @@ evoke_status result_open(memory_pool *pool, const char *folder, node **settings,
         return REFUSE(error, "%s is not the record of an evoke result: it has no format", path);
     return result_check_format(*settings, error);
 }
+
+evoke_status evoke_result_check(const char *folder, evoke_error *error)
+{
+    memory_pool pool = {0};
+    node *settings = NULL;
+    const evoke_status status = result_open(&pool, folder, &settings, error);
+    pool_free(&pool);
+    return status;
+}

@@ -80,7 +80,7 @@ static evoke_status step_world(void *context, int action, evoke_transition *tran
 
 evoke_world evoke_arena_world(evoke_arena *arena)
 {
-    return (evoke_world){reset_world, step_world, arena};
+    return (evoke_world){reset_world, step_world, arena, "arena"};
 }
 
 int evoke_arena_best_action(size_t positions, int state)

@@ -28,6 +28,11 @@ static void describe_group(const study_group *group, text_buffer *text)
         text_add(text, "%s, who each played %zu %s", group->script ? "scripted players" : "agents",
                  by_episode ? group->episodes : group->decisions,
                  by_episode ? "episodes" : "decisions");
+        if (group->task == &task_doom)
+            text_add(text, group->world ? " of ViZDoom, seen through Harris corners in its pixels"
+                                        : " in a simulation of the game's measured motion");
+        else if (group->world)
+            text_add(text, " in the environment %s", quoted(pool, group->world));
     } else
         text_add(text, "agents, who each played %zu trials", group->trial_count);
     if (!group->script)

@@ -217,7 +217,7 @@ static size_t batch_size(const study *whole)
     const bool imagines = group->people.count && group->task->episodic && whole->has_lfp;
     const size_t threads = (size_t)whole->job->threads,
                  rounds = (whole->agents + BATCH * threads - 1) / (BATCH * threads);
-    if (imagines || model->shape.policies * study_unit_count(model) > 4096)
+    if (imagines || whole->shares_world || model->shape.policies * study_unit_count(model) > 4096)
         return 1;
     return (whole->agents + rounds * threads - 1) / (rounds * threads);
 }
@@ -233,7 +233,8 @@ evoke_status study_simulate(const study *whole, const result_folder *folder,
         ALLOCATE(run.results[i].agents, whole->pool, whole->groups.items[i].agents);
     *results = run.results;
     const size_t size = batch_size(whole);
-#pragma omp parallel for schedule(dynamic) ordered num_threads(whole->job->threads)
+#pragma omp parallel for schedule(dynamic) ordered num_threads(                                    \
+    whole->job->threads) if (!whole->shares_world)
     for (size_t first = 0; first < whole->agents; first += size) {
         batch agents = {.count = smaller(size, whole->agents - first)};
         evoke_error failure;

@@ -35,7 +35,7 @@ typedef struct {
                           evoke_error *error);
 } task_type;
 
-extern const task_type task_doom, task_model;
+extern const task_type task_doom, task_environment, task_model;
 
 /* Epochs to average over. A mask that is null takes all. */
 typedef struct {
@@ -54,6 +54,7 @@ struct study_group {
     LIST(person) people; /* if there are any, they are its agents */
 
     size_t episodes, decisions, positions; /* an episodic task */
+    const char *world;                     /* the name of the caller's world, if it plays there */
     const double *script;                  /* a scripted player's [state][action] */
     model_file file;                       /* a model task, before any override */
     const double
@@ -106,7 +107,8 @@ struct study {
     LIST(study_group) groups;
     LIST(study_input) inputs;
     LIST(study_renaming) renamed;
-    size_t agents; /* in all */
+    size_t agents;     /* in all */
+    bool shares_world; /* agents take turns in the caller's world, on the calling thread */
 
     bool has_lfp, has_bold;
     evoke_lfp_settings lfp;

@@ -1,6 +1,6 @@
 /* task: {type: doom}, the arena and the agent of Cullen et al. (2018). */
 #include "base/numbers.h"
-#include "pipeline/study/subject.h"
+#include "pipeline/study/outside.h"
 
 #include <stdlib.h>
 
@@ -12,7 +12,6 @@ static void name_states(evoke_model *model, size_t positions)
     static const char *const actions[] = {
         [EVOKE_LEFT] = "left", [EVOKE_RIGHT] = "right", [EVOKE_FIRE] = "fire"};
     evoke_labels *labels = &model->labels;
-    labels->factor[0] = labels->modality[0] = "state";
     labels->state[0] = labels->outcome[0] = (const char **)states + (5 - positions);
     labels->action[0] = (const char **)actions;
 }
@@ -54,45 +53,32 @@ static evoke_status read_script(section *agent, study_group *group, evoke_error 
     return EVOKE_OK;
 }
 
-static evoke_status read_doom(study *whole, study_group *group, section *task, section *agent,
-                              evoke_error *error)
+evoke_status episodes_read(study_group *group, section *task, section *agent, size_t states,
+                           size_t actions, evoke_model **model, evoke_error *error)
 {
     size_t depth = 2;
-    group->positions = 5;
     group->decisions = SIZE_MAX;
     group->rewarded = true;
-    TRY(section_whole(task, "positions", 0, 1000, &group->positions, error));
-    if (group->positions != 3 && group->positions != 5)
-        return REFUSE_AT(section_get(task, "positions"), error,
-                         "the arena has 3 or 5 positions, not %zu", group->positions);
     TRY(section_whole(task, "decisions", 1, MOST_TRIALS, &group->decisions, error));
     group->episodes = group->decisions == SIZE_MAX ? 64 : SIZE_MAX;
     TRY(section_whole(task, "episodes", 1, MOST_TRIALS, &group->episodes, error));
     TRY(section_whole(agent, "depth", 1, EVOKE_MAX_EPOCHS - 1, &depth, error));
-    TRY(read_script(agent, group, error));
-    default_preferences(agent, group);
-
-    evoke_model *model = NULL;
-    TRY(node_place(
-        evoke_episodes_model(2 * group->positions, EVOKE_DOOM_ACTIONS, depth, &model, error),
-        section_get(agent, "depth"), error));
-    TRY(pool_adopt(whole->pool, model, free, error));
-    name_states(model, group->positions);
-    ALLOCATE(group->trials, whole->pool, 1);
-    group->trials->model = model;
+    TRY(node_place(evoke_episodes_model(states, actions, depth, model, error),
+                   section_get(agent, "depth"), error));
+    TRY(pool_adopt(task->pool, *model, free, error));
+    (*model)->labels.factor[0] = (*model)->labels.modality[0] = "state";
+    ALLOCATE(group->trials, task->pool, 1);
+    group->trials->model = *model;
     group->trial_count = 1;
     return EVOKE_OK;
 }
 
-static evoke_status start_doom(subject *who, const evoke_seat *seat, evoke_player **player,
-                               evoke_error *error)
+evoke_status episodes_start(subject *who, const evoke_seat *seat, evoke_world world,
+                            evoke_player **player, evoke_error *error)
 {
     const study_group *group = who->group;
-    evoke_arena *arena;
-    ALLOCATE(arena, who->pool, 1);
-    arena->positions = group->positions;
     evoke_episodes plan = {.model = who->trials->model,
-                           .world = evoke_arena_world(arena),
+                           .world = world,
                            .episodes = group->episodes,
                            .decisions = group->decisions,
                            .script = group->script,
@@ -103,6 +89,37 @@ static evoke_status start_doom(subject *who, const evoke_seat *seat, evoke_playe
         plan.episodes = SIZE_MAX;
     }
     return evoke_player_of_episodes(seat, &plan, player, error);
+}
+
+static evoke_status read_doom(study *whole, study_group *group, section *task, section *agent,
+                              evoke_error *error)
+{
+    static const char *const worlds[] = {"arena", "vizdoom"};
+    size_t real = 0;
+    evoke_model *model = NULL;
+    group->positions = 5;
+    TRY(section_choice(task, "world", worlds, COUNT_OF(worlds), &real, error));
+    if (real)
+        TRY(outside_join(whole, group, worlds[real], section_get(task, "world"), error));
+    TRY(section_whole(task, "positions", 0, 1000, &group->positions, error));
+    if (group->positions != 3 && group->positions != 5)
+        return REFUSE_AT(section_get(task, "positions"), error,
+                         "the arena has 3 or 5 positions, not %zu", group->positions);
+    TRY(episodes_read(group, task, agent, 2 * group->positions, EVOKE_DOOM_ACTIONS, &model, error));
+    name_states(model, group->positions);
+    default_preferences(agent, group);
+    return read_script(agent, group, error);
+}
+
+static evoke_status start_doom(subject *who, const evoke_seat *seat, evoke_player **player,
+                               evoke_error *error)
+{
+    evoke_arena *arena;
+    if (who->group->world)
+        return episodes_start(who, seat, outside_game(who), player, error);
+    ALLOCATE(arena, who->pool, 1);
+    arena->positions = who->group->positions;
+    return episodes_start(who, seat, evoke_arena_world(arena), player, error);
 }
 
 const task_type task_doom = {

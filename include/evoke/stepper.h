@@ -1,0 +1,33 @@
+/* An agent read from a model file and stepped by hand, behind one handle that is easy to bind.
+ * Trials begin, end and are learned from by themselves. */
+#ifndef EVOKE_STEPPER_H
+#define EVOKE_STEPPER_H
+
+#include <evoke/pipeline.h>
+
+typedef struct evoke_stepper evoke_stepper;
+
+/* The request is that of `evoke solve`: one model, and any --set. So are the draws of a seed. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_new(const evoke_request *request, uint64_t seed,
+                                                       evoke_stepper **stepper, evoke_error *error);
+EVOKE_API void evoke_stepper_free(evoke_stepper *stepper);
+
+/* Infers from one outcome for each modality; -1 where nothing was seen. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_observe(evoke_stepper *stepper,
+                                                           const int *outcomes, evoke_error *error);
+
+/* Takes one action for each factor. Each that is -1 is chosen by the agent, and filled in. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_act(evoke_stepper *stepper, int *actions,
+                                                       evoke_error *error);
+
+typedef enum {
+    EVOKE_TELL_NAMES, /* factors with their states and actions, and modalities with outcomes */
+    EVOKE_TELL_EPOCH, /* trial, epoch, done, beliefs, and this epoch's P, R, w and updates */
+    EVOKE_TELL_COUNTS /* a to e: a list of arrays each, with null for what is not learned */
+} evoke_telling;
+
+/* As JSON, which stays valid until this is called again. */
+EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_tell(evoke_stepper *stepper, evoke_telling what,
+                                                        const char **json, evoke_error *error);
+
+#endif
