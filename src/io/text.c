@@ -121,6 +121,13 @@ void text_end_row(text_buffer *text)
         text->bytes[text->length - 1] = '\n';
 }
 
+void text_end_with(text_buffer *text, const double *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        text_rounded(text, numbers[i]);
+    text_end_row(text);
+}
+
 const char *text_figure(memory_pool *pool, double number, int digits)
 {
     char format[8], figure[G_ASCII_DTOSTR_BUF_SIZE];

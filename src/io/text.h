@@ -22,6 +22,7 @@ void text_count(text_buffer *text, size_t count);
 void text_number(text_buffer *text, double number);  /* reads back exactly; NaN is n/a */
 void text_rounded(text_buffer *text, double number); /* 12 digits, for times and means */
 void text_end_row(text_buffer *text);
+void text_end_with(text_buffer *text, const double *numbers, size_t count); /* rounded */
 
 /* A number for a sentence, to so many significant digits. */
 const char *text_figure(memory_pool *pool, double number, int digits);

@@ -1,6 +1,7 @@
 /* From a folder's tables to series. */
 #include "pipeline/plot/plot.h"
 
+#include <gsl/gsl_sort.h>
 #include <math.h>
 #include <string.h>
 
@@ -65,6 +66,18 @@ row_set rows_between(row_set rows, const char *column, double least, double most
         if (values[i] >= least && values[i] <= most)
             kept[count++] = rows.rows[i];
     return (row_set){rows.table, kept, count};
+}
+
+row_set rows_sorted(row_set rows, const char *column)
+{
+    const double *values = rows_numbers(rows, column);
+    size_t *order = values ? pool_take(rows.table->pool, rows.count, sizeof *order) : NULL;
+    if (!order)
+        return rows;
+    gsl_sort_index(order, values, 1, rows.count);
+    for (size_t i = 0; i < rows.count; i++)
+        order[i] = rows.rows[order[i]];
+    return (row_set){rows.table, order, rows.count};
 }
 
 name_list rows_distinct(row_set rows, const char *column)
@@ -164,7 +177,7 @@ evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure
         const evoke_span span = {starts[i], ends[i],
                                  from->groups.count > 2
                                      ? plot_group_colour(from, rows_text(clusters, i, "group_b"))
-                                     : 0x333333};
+                                     : PLOT_INK};
         EXTEND(plot->spans, plot->span_count, &span);
     }
     return EVOKE_OK;
@@ -174,6 +187,43 @@ void panel_add_plot(plotter *from, evoke_panel *panel, const evoke_plot *plot)
 {
     if (plot->series_count || plot->node_count || plot->grid.rows)
         EXTEND(panel->plots, panel->plot_count, plot);
+}
+
+void panel_arrange(evoke_panel *panel, size_t most_columns)
+{
+    if (panel->plot_count == 0)
+        return;
+    const size_t rows = (panel->plot_count + most_columns - 1) / most_columns;
+    panel->width = panel->plot_columns = (panel->plot_count + rows - 1) / rows;
+    panel->height = (rows > 1 ? 0.85 * (double)rows : 1) * (panel->height > 0 ? panel->height : 1);
+}
+
+const char *plot_option(const plotter *from, const char *key, const char *usual)
+{
+    const node *given = node_find(from->entry, key);
+    return node_is(given, NODE_SCALAR) ? given->text : usual;
+}
+
+const char *plot_measure_label(const plotter *from, const char *measure)
+{
+    static const char *const known[][3] = {{"reward", "Reward", ""},
+                                           {"tics", "Length of episode", " (tics)"},
+                                           {"rms", "LFP amplitude", " (a.u.)"},
+                                           {"bold", "BOLD", " (%)"},
+                                           {"learned", "Share of true B learned", ""},
+                                           {"loglik", "Log likelihood", ""}};
+    for (size_t i = 0; plot_label(from, measure) == measure && i < COUNT_OF(known); i++) {
+        const size_t length = strlen(known[i][0]);
+        if (strncmp(measure, known[i][0], length) != 0 ||
+            (measure[length] && measure[length] != '_'))
+            continue;
+        char *part =
+            (char *)pool_format(from->pool, "%s%s", measure[length] ? "," : "", measure + length);
+        for (char *mark = part; (mark = strchr(mark, '_'));)
+            *mark = ' ';
+        return pool_format(from->pool, "%s%s%s", known[i][1], part, known[i][2]);
+    }
+    return plot_label(from, measure);
 }
 
 const char *plot_label(const plotter *from, const char *text)

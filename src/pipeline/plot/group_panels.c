@@ -160,7 +160,7 @@ evoke_status panel_bold_difference(plotter *from, evoke_panel *panel, evoke_erro
             from, &plot, rows_where(rows, "group_b", others.items[i]),
             &(series_columns){.x = "x", .y = "difference", .low = "high", .high = "low"},
             others.count > 1 ? others.items[i] : NULL,
-            others.count > 1 ? plot_group_colour(from, others.items[i]) : 0x333333);
+            others.count > 1 ? plot_group_colour(from, others.items[i]) : PLOT_INK);
     for (const evoke_series *series = plot.series; series < plot.series + plot.series_count;
          series++) {
         double *const turned[] = {(double *)series->y, (double *)series->low,

@@ -20,5 +20,7 @@ const panel_kind panel_kinds[] = {
     {"learned", panel_learned},
     {"design", panel_design},
     {"collinearity", panel_collinearity},
+    {"sweep", panel_sweep},
+    {"sweep_effect", panel_sweep_effect},
     {NULL, NULL},
 };

@@ -10,8 +10,24 @@
 #include <string.h>
 
 /* The main figure of a pipeline that names no panels: those of these that it has data for. */
-static const char *const usual_panels[] = {"preferences", "reward", "lfp",
-                                           "amplitude",   "bold",   "bold_difference"};
+static evoke_status usual_panels(plotter *from, node **entries, evoke_error *error)
+{
+    static const char *const usual[] = {"preferences", "reward", "lfp",
+                                        "amplitude",   "bold",   "bold_difference"};
+    memory_pool *pool = from->pool;
+    row_set swept;
+    TRY(plot_rows(from, "sweep.tsv", &swept, error));
+    const name_list measures = rows_distinct(swept, "measure");
+    *entries = node_new(pool, NODE_LIST);
+    for (size_t i = 0; i < smaller(measures.count, 6); i++) {
+        node *entry = node_append(pool, *entries, node_new(pool, NODE_MAP));
+        node_put(pool, entry, "panel", node_of_text(pool, "sweep"));
+        node_put(pool, entry, "measure", node_of_text(pool, measures.items[i]));
+    }
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        node_append(pool, *entries, node_of_text(pool, usual[i]));
+    return pool_check(pool, error);
+}
 
 static void relabel_axis(const plotter *from, evoke_axis *axis)
 {
@@ -35,6 +51,7 @@ static evoke_status build_panel(plotter *from, node *entry, const char **name, e
         kind++;
     if (!kind->name)
         return REFUSE_AT(entry, error, "there is no panel '%s'", *name);
+    from->entry = entry;
     TRY(kind->build(from, panel, error));
     relabel_axis(from, &panel->x);
     relabel_axis(from, &panel->y);
@@ -42,7 +59,9 @@ static evoke_status build_panel(plotter *from, node *entry, const char **name, e
     for (size_t i = 0; i < panel->plot_count; i++)
         ((evoke_plot *)panel->plots)[i].title = plot_label(from, panel->plots[i].title);
     TRY(panel_entry_read(from->pool, entry, name, panel, error));
-    *name = kind->name;
+    const char *measure = plot_option(from, "measure", NULL);
+    *name = measure ? pool_format(from->pool, "%s_%s", kind->name, text_slug(from->pool, measure))
+                    : kind->name;
     return pool_check(from->pool, error);
 }
 
@@ -89,6 +108,8 @@ static evoke_status open_plotter(const command_job *job, const char *folder, nod
     TRY(section_enter(&top, "figures", &figures, error));
     TRY(figure_settings_read(&figures, true, &from->look, error));
     TRY(plot_rows(from, "agents.tsv", &agents, error));
+    if (agents.count == 0)
+        TRY(plot_rows(from, "sweep.tsv", &agents, error));
     from->groups = rows_distinct(agents, "group");
     return EVOKE_OK;
 }
@@ -103,11 +124,11 @@ evoke_status plot_folder(const command_job *job, const char *folder, node *setti
     const unsigned formats = only ? 1U << *only : from.look.formats;
     LIST(evoke_panel) panels = {0};
     name_list names = {0};
-    for (size_t i = 0;
-         formats && i < (from.look.panels ? node_count(from.look.panels) : COUNT_OF(usual_panels));
-         i++) {
-        node *entry =
-            from.look.panels ? node_at(from.look.panels, i) : node_of_text(pool, usual_panels[i]);
+    node *entries = from.look.panels;
+    if (!entries)
+        TRY(usual_panels(&from, &entries, error));
+    for (size_t i = 0; formats && i < node_count(entries); i++) {
+        node *entry = node_at(entries, i);
         evoke_panel panel = {0};
         const char *name = NULL;
         TRY(pool_check(pool, error));
@@ -123,7 +144,7 @@ evoke_status plot_folder(const command_job *job, const char *folder, node *setti
                    ? name
                    : pool_format(pool, "%s_%zu", name, i + 1));
     }
-    if (!from.look.panels && !from.look.page.columns && panels.count == COUNT_OF(usual_panels) &&
+    if (!from.look.panels && !from.look.page.columns && panels.count == 6 &&
         from.look.page.width_mm > 24 * from.look.page.font_pt)
         from.look.page.columns = 3;
     const node *named = node_find(settings, "name");

@@ -44,7 +44,8 @@ typedef struct {
     const char *folder;
     node *settings; /* run.json */
     figure_settings look;
-    name_list groups; /* in the order of their colours */
+    const node *entry; /* of "panels", for the panel in hand */
+    name_list groups;  /* in the order of their colours */
     LIST(const data_table *) tables;
     name_list table_names;
 } plotter;
@@ -72,6 +73,7 @@ EVOKE_CHECKED evoke_status plot_rows(plotter *from, const char *file, row_set *a
 /* These give empty results when memory runs out or a column is missing; the pool remembers. */
 row_set rows_where(row_set rows, const char *column, const char *value);
 row_set rows_between(row_set rows, const char *column, double least, double most);
+row_set rows_sorted(row_set rows, const char *column);     /* by rising number */
 name_list rows_distinct(row_set rows, const char *column); /* in order of appearance */
 const char *rows_text(row_set rows, size_t index, const char *column);
 double *rows_numbers(row_set rows, const char *column); /* NaN for what is not a number */
@@ -96,6 +98,15 @@ EVOKE_CHECKED evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const
 /* Adds a plot to a panel, if it has anything in it. */
 void panel_add_plot(plotter *from, evoke_panel *panel, const evoke_plot *plot);
 
+/* Sets the plots in even rows of at most so many, and the panel's size to suit. */
+void panel_arrange(evoke_panel *panel, size_t most_columns);
+
+/* A key of the panel's entry, such as "measure"; `usual` if it has none. */
+const char *plot_option(const plotter *from, const char *key, const char *usual);
+const char *plot_measure_label(const plotter *from, const char *measure); /* with its unit */
+
+enum { PLOT_INK = 0x333333 }; /* for what belongs to no one group */
+
 const char *plot_label(const plotter *from,
                        const char *text); /* the user's text for it, or itself */
 uint32_t plot_colour(const plotter *from, const char *name,
@@ -105,6 +116,7 @@ bool plot_is_episodic(const plotter *from); /* its trials are decisions within e
 
 panel_builder panel_preferences, panel_reward, panel_tics, panel_lfp, panel_amplitude, panel_bold,
     panel_bold_difference, panel_region_lfp, panel_region_bold, panel_erp, panel_erp_difference;
+panel_builder panel_sweep, panel_sweep_effect;
 panel_builder panel_beliefs, panel_units, panel_spectrum, panel_dopamine, panel_learned;
 
 panel_builder panel_design, panel_collinearity;

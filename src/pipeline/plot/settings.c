@@ -53,12 +53,16 @@ static evoke_status read_axis(section *keys, const char *label_key, const char *
 evoke_status panel_entry_read(memory_pool *pool, node *entry, const char **name, evoke_panel *panel,
                               evoke_error *error)
 {
+    static const char *const styles[] = {"map", "curves"};
     if (entry->kind != NODE_MAP)
         return node_text(entry, name, error);
     section keys = {.pool = pool, .map = entry};
     node *named = NULL;
     TRY(section_require(&keys, "panel", &named, error));
     TRY(node_text(named, name, error));
+    const char *measure = NULL;
+    TRY(section_text(&keys, "measure", &measure, error));
+    TRY(section_choice(&keys, "style", styles, COUNT_OF(styles), &(size_t){SIZE_MAX}, error));
     if (section_get(&keys, "title"))
         TRY(section_text(&keys, "title", &panel->title, error));
     if (section_get(&keys, "width"))

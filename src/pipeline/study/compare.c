@@ -32,13 +32,6 @@ static void add_pair(const comparer *job, text_buffer *text, const char *measure
     text_cell(text, group_name(job, b));
 }
 
-static void add_numbers(text_buffer *text, const double *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        text_rounded(text, numbers[i]);
-    text_end_row(text);
-}
-
 static const char *describe(memory_pool *pool, const char *measure, const char *a, const char *b,
                             const evoke_effect *effect, double p)
 {
@@ -95,7 +88,7 @@ static evoke_status compare_measures(comparer *job, text_buffer *text, evoke_err
                                   effect->d_low,       effect->d_high,     effect->p,
                                   holm.items[i],       effect->t,          effect->df,
                                   (double)effect->a.n, (double)effect->b.n};
-        add_numbers(text, numbers, COUNT_OF(numbers));
+        text_end_with(text, numbers, COUNT_OF(numbers));
         if (i < MOST_LINES)
             APPEND(*job->findings, pool,
                    describe(pool, row->measure, group_name(job, row->a), group_name(job, row->b),
@@ -141,16 +134,16 @@ static evoke_status compare_course(memory_pool *scratch, comparer *job, const ch
                            &settings, tests, clusters, &count, error));
     for (size_t i = 0; i < points; i++) {
         add_pair(job, &job->differences, name, a, b);
-        add_numbers(&job->differences,
-                    (double[]){first.first + (double)i * first.step, tests[i].difference,
-                               tests[i].low, tests[i].high, tests[i].p},
-                    5);
+        text_end_with(&job->differences,
+                      (double[]){first.first + (double)i * first.step, tests[i].difference,
+                                 tests[i].low, tests[i].high, tests[i].p},
+                      5);
     }
     for (size_t i = 0; whole->permutations && i < count; i++) {
         const double from = first.first + (double)clusters[i].first * first.step,
                      to = first.first + (double)clusters[i].last * first.step;
         add_pair(job, &job->clusters, name, a, b);
-        add_numbers(&job->clusters, (double[]){from, to, clusters[i].mass, clusters[i].p}, 4);
+        text_end_with(&job->clusters, (double[]){from, to, clusters[i].mass, clusters[i].p}, 4);
         job->significant += clusters[i].p < 0.05;
     }
     return listener_progress(whole->job->listener, 1, error);
@@ -205,10 +198,10 @@ static evoke_status contrast(comparer *job, size_t g, size_t region, size_t othe
     const char *const cells[] = {measure, group_name(job, g), conditions[0], conditions[1]};
     for (size_t k = 0; k < COUNT_OF(cells); k++)
         text_cell(text, cells[k]);
-    add_numbers(text,
-                (double[]){effect.a.mean, effect.b.mean, effect.d, effect.d_low, effect.d_high,
-                           effect.p, (double)paired->count},
-                7);
+    text_end_with(text,
+                  (double[]){effect.a.mean, effect.b.mean, effect.d, effect.d_low, effect.d_high,
+                             effect.p, (double)paired->count},
+                  7);
     if (region == 0 && other == 1)
         APPEND(*job->findings, pool,
                describe(pool, pool_format(pool, "%s in %s:", measure, group_name(job, g)),

@@ -96,9 +96,16 @@ evoke_status study_write_methods(const study *whole, const result_folder *folder
         describe_group(&whole->groups.items[i], &text);
     if (whole->has_lfp)
         describe_signals(whole, &text);
+    const bool swept = node_find(whole->root, "sweep");
+    if (swept)
+        text_add(&text,
+                 "These are the values of the first cell of a sweep; the study was repeated, "
+                 "with the same seed, at every combination of the settings in sweep.tsv. ");
     if (whole->groups.count > 1)
-        text_add(&text, "With the agent as the unit, groups were compared by Cohen's d with a 95%% "
-                        "interval and by Welch's t test with Holm's correction. ");
+        text_add(&text,
+                 "With the agent as the unit, groups were compared by Cohen's d with a 95%% "
+                 "interval and by Welch's t test%s. ",
+                 swept ? ", uncorrected" : " with Holm's correction");
     if (whole->groups.count > 1 && whole->permutations)
         text_add(&text,
                  "Time courses were compared by two-sided cluster permutation tests (Maris and "

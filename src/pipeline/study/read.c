@@ -169,6 +169,9 @@ evoke_status study_read(study *whole, evoke_error *error)
     TRY(section_open(whole->pool, whole->root, &top, error));
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         section_get(&top, keys[i]);
+    if (section_get(&top, "sweep"))
+        return REFUSE_AT(section_get(&top, "sweep"), error,
+                         "only `evoke run` plays a sweep; remove it here");
     TRY(section_close(&top, error));
     TRY(section_text(&top, "name", &whole->name, error));
     whole->name = text_slug(whole->pool, whole->name);

@@ -1,10 +1,9 @@
 /* `evoke run`: from a study to its result folder. */
 #include "pipeline/export/export.h"
 #include "pipeline/result.h"
-#include "pipeline/study/subject.h"
+#include "pipeline/sweep/sweep.h"
 
-static evoke_status write_inputs(const study *whole, const result_folder *folder,
-                                 evoke_error *error)
+evoke_status study_write_inputs(const study *whole, const result_folder *folder, evoke_error *error)
 {
     for (size_t i = 0; i < whole->inputs.count; i++) {
         const file_content *content = &whole->inputs.items[i].model.content;
@@ -15,18 +14,24 @@ static evoke_status write_inputs(const study *whole, const result_folder *folder
     return EVOKE_OK;
 }
 
-evoke_status study_run(study *whole, evoke_error *error)
+evoke_status study_begin_result(study *whole, result_writer *result, evoke_error *error)
 {
-    memory_pool *pool = whole->pool;
-    const command_job *job = whole->job;
-    result_writer result = {
-        .job = job, .name = whole->name, .settings = whole->root, .identity = whole->identity};
+    *result = (result_writer){.job = whole->job,
+                              .name = whole->name,
+                              .settings = whole->root,
+                              .identity = whole->identity};
     for (size_t i = 0; i < whole->renamed.count; i++)
         whole->renamed.items[i].written->text = whole->renamed.items[i].path;
-    TRY(result_begin(&result, error));
+    TRY(result_begin(result, error));
     if (!whole->groups.items->task->episodic)
-        model_tell_scheme(pool, whole->groups.items->trials, job->listener);
+        model_tell_scheme(whole->pool, whole->groups.items->trials, whole->job->listener);
+    return EVOKE_OK;
+}
 
+evoke_status study_run(study *whole, evoke_error *error)
+{
+    result_writer result;
+    TRY(study_begin_result(whole, &result, error));
     group_results *results = NULL;
     name_list findings = {0};
     TRY(study_simulate(whole, result.folder, &results, error));
@@ -34,9 +39,9 @@ evoke_status study_run(study *whole, evoke_error *error)
     TRY(study_report(whole, results, result.folder, error));
     TRY(study_compare(whole, results, result.folder, &findings, error));
     if (whole->tr > 0 && (whole->keep & KEEP_EPOCHS) && (whole->keep & KEEP_TRACES))
-        TRY(design_report(job, whole->root, result.folder, &findings, error));
+        TRY(design_report(whole->job, whole->root, result.folder, &findings, error));
     TRY(study_write_methods(whole, result.folder, error));
-    TRY(write_inputs(whole, result.folder, error));
+    TRY(study_write_inputs(whole, result.folder, error));
     result_time(&result, "statistics");
     return result_finish(&result, &findings, error);
 }
@@ -48,6 +53,8 @@ static evoke_status run_work(command_job *job, evoke_error *error)
     TRY(command_input(job, "a pipeline: a file, or a name that `evoke new` lists", &input, error));
     TRY(study_load(job, input, &whole, error));
     TRY(section_close(&job->options, error));
+    if (node_find(whole.root, "sweep"))
+        return sweep_run(&whole, error);
     TRY(study_read(&whole, error));
     return study_run(&whole, error);
 }

@@ -3,8 +3,8 @@
 #ifndef PIPELINE_SUBJECT_H
 #define PIPELINE_SUBJECT_H
 
-#include "io/folder.h"
 #include "pipeline/progress.h"
+#include "pipeline/result.h"
 #include "pipeline/study/study.h"
 
 #include <evoke/stats.h>
@@ -166,5 +166,9 @@ EVOKE_CHECKED evoke_status results_course(memory_pool *pool, const group_results
 
 /* run.c: simulates a study that has been read, and writes its result folder. */
 EVOKE_CHECKED evoke_status study_run(study *whole, evoke_error *error);
+EVOKE_CHECKED evoke_status study_begin_result(study *whole, result_writer *result,
+                                              evoke_error *error);
+EVOKE_CHECKED evoke_status study_write_inputs(const study *whole, const result_folder *folder,
+                                              evoke_error *error);
 
 #endif

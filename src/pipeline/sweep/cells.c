@@ -1,0 +1,142 @@
+/* Playing a sweep's cells, and its tables. */
+#include "pipeline/result.h"
+#include "pipeline/sweep/sweep.h"
+
+static const struct {
+    const char *file, *columns; /* those after the cell and its settings */
+} tables[SWEEP_TABLES] = {
+    [SWEEP_MEANS] = {"sweep.tsv", "group measure mean sem low high n"},
+    [SWEEP_EFFECTS] = {"sweep_comparison.tsv",
+                       "measure group_a group_b mean_a mean_b d d_low d_high p"},
+};
+
+/* Shows a cell's progress as its part of the whole. */
+typedef struct {
+    const evoke_listener *caller;
+    size_t done, total;
+} cell_progress;
+
+static bool pass_progress(void *context, double share)
+{
+    const cell_progress *at = context;
+    evoke_error unused;
+    return listener_progress(at->caller, ((double)at->done + share) / (double)at->total, &unused) ==
+           EVOKE_OK;
+}
+
+static void add_means(const study *whole, const char *start, const char *measure,
+                      const number_list *values, text_buffer *text)
+{
+    for (size_t g = 0; g < whole->groups.count; g++) {
+        if (values[g].count == 0)
+            continue;
+        const evoke_effect own = evoke_effect_paired(values[g].items, NULL, values[g].count);
+        text_add(text, "%s", start);
+        text_cell(text, whole->groups.items[g].name);
+        text_cell(text, measure);
+        text_end_with(text, (double[]){own.a.mean, own.a.sem, own.low, own.high, (double)own.a.n},
+                      5);
+    }
+}
+
+static void add_effects(const study *whole, const char *start, const char *measure,
+                        const number_list *values, text_buffer *text)
+{
+    for (size_t a = 0; a < whole->groups.count; a++)
+        for (size_t b = a + 1; values[a].count && b < whole->groups.count; b++) {
+            if (values[b].count == 0)
+                continue;
+            const evoke_effect effect = evoke_effect_between(values[a].items, values[a].count,
+                                                             values[b].items, values[b].count);
+            text_add(text, "%s", start);
+            text_cell(text, measure);
+            text_cell(text, whole->groups.items[a].name);
+            text_cell(text, whole->groups.items[b].name);
+            text_end_with(text,
+                          (double[]){effect.a.mean, effect.b.mean, effect.d, effect.d_low,
+                                     effect.d_high, effect.p},
+                          6);
+        }
+}
+
+static evoke_status play_cell(const study_sweep *sweep, size_t cell, const command_job *job,
+                              text_buffer rows[SWEEP_TABLES], evoke_error *error)
+{
+    study whole;
+    group_results *results = NULL;
+    name_list measures;
+    text_buffer start = {.pool = job->pool};
+    TRY(sweep_cell_read(sweep, cell, job, &whole, error));
+    TRY(study_simulate(&whole, NULL, &results, error));
+    TRY(results_measure_names(&whole, results, &measures, error));
+    text_count(&start, cell + 1);
+    for (size_t i = 0; i < sweep->settings.count; i++) {
+        const char *value = sweep_value(job->pool, sweep, cell, i);
+        double number;
+        if (text_to_number(value, &number))
+            text_number(&start, number);
+        else
+            text_cell(&start, value);
+    }
+    for (size_t m = 0; m < measures.count; m++) {
+        number_list values[MOST_GROUPS];
+        for (size_t g = 0; g < whole.groups.count; g++)
+            TRY(results_measure(job->pool, &results[g], whole.groups.items[g].agents,
+                                measures.items[m], &values[g], error));
+        add_means(&whole, text_string(&start), measures.items[m], values, &rows[SWEEP_MEANS]);
+        add_effects(&whole, text_string(&start), measures.items[m], values, &rows[SWEEP_EFFECTS]);
+    }
+    return pool_check(job->pool, error);
+}
+
+evoke_status sweep_play(const study_sweep *sweep, size_t first, size_t end,
+                        text_buffer rows[SWEEP_TABLES], evoke_error *error)
+{
+    for (size_t cell = first; cell < end; cell++) {
+        memory_pool scratch = {0};
+        command_job job = *sweep->loaded.job;
+        cell_progress progress = {job.listener, cell - first, end - first};
+        job.pool = &scratch;
+        job.listener = &(evoke_listener){.progress = pass_progress, .context = &progress};
+        const evoke_status status = play_cell(sweep, cell, &job, rows, error);
+        pool_free(&scratch);
+        TRY(sweep_place(status, sweep, cell, error));
+    }
+    return EVOKE_OK;
+}
+
+evoke_status sweep_report(const study_sweep *sweep, const text_buffer rows[SWEEP_TABLES],
+                          const result_folder *folder, name_list *findings, evoke_error *error)
+{
+    memory_pool *pool = sweep->loaded.pool;
+    for (sweep_table table = 0; table < SWEEP_TABLES; table++) {
+        text_buffer header = {.pool = pool};
+        text_cell(&header, "cell");
+        for (size_t i = 0; i < sweep->settings.count; i++)
+            text_cell(&header, sweep->settings.items[i].path);
+        text_cells(&header, tables[table].columns);
+        text_end_row(&header);
+        TRY(folder_add(folder, tables[table].file, &header, error));
+        if (rows[table].length)
+            TRY(folder_add(folder, tables[table].file, &rows[table], error));
+    }
+    APPEND(*findings, pool,
+           pool_format(pool, "Played %zu combination%s of settings (sweep.tsv).", sweep->cells,
+                       sweep->cells == 1 ? "" : "s"));
+    TRY(study_write_methods(&sweep->first, folder, error));
+    return study_write_inputs(&sweep->first, folder, error);
+}
+
+evoke_status sweep_run(const study *loaded, evoke_error *error)
+{
+    study_sweep sweep;
+    result_writer result;
+    text_buffer rows[SWEEP_TABLES] = {{.pool = loaded->pool}, {.pool = loaded->pool}};
+    name_list findings = {0};
+    TRY(sweep_read(loaded, &sweep, error));
+    TRY(study_begin_result(&sweep.first, &result, error));
+    TRY(sweep_play(&sweep, 0, sweep.cells, rows, error));
+    result_time(&result, "simulation");
+    TRY(sweep_report(&sweep, rows, result.folder, &findings, error));
+    return result_finish(&result, &findings, error);
+}

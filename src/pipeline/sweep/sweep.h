@@ -1,0 +1,53 @@
+/* A sweep: one study played at every combination of some settings' values (docs/sweeps.md).
+ * A combination is a cell. Cells share nothing, so they can be played in any order or place. */
+#ifndef PIPELINE_SWEEP_H
+#define PIPELINE_SWEEP_H
+
+#include "pipeline/study/subject.h"
+
+enum { MOST_SWEPT_SETTINGS = 8, MOST_CELLS = 10000 };
+
+typedef struct {
+    const char *path; /* as --set takes it */
+    const node *written;
+    node *values; /* a list */
+} swept_setting;
+
+typedef struct {
+    study loaded; /* as study_load left it, without its "sweep" */
+    study first;  /* the first cell; its root is what all cells share, for run.json */
+    LIST(swept_setting) settings;
+    size_t cells; /* the last setting runs fastest */
+} study_sweep;
+
+typedef enum { SWEEP_MEANS, SWEEP_EFFECTS, SWEEP_TABLES } sweep_table;
+
+/* grid.c: reads a loaded study that has a "sweep", and checks every cell. */
+EVOKE_CHECKED evoke_status sweep_read(const study *loaded, study_sweep *sweep, evoke_error *error);
+
+/* Reads one cell's study into the job's pool. */
+EVOKE_CHECKED evoke_status sweep_cell_read(const study_sweep *sweep, size_t cell,
+                                           const command_job *job, study *whole,
+                                           evoke_error *error);
+
+/* A setting's value in a cell, as it appears in tables. */
+const char *sweep_value(memory_pool *pool, const study_sweep *sweep, size_t cell, size_t setting);
+
+/* Puts the cell's values before the message of a failure. */
+evoke_status sweep_place(evoke_status status, const study_sweep *sweep, size_t cell,
+                         evoke_error *error);
+
+/* cells.c: plays the cells from `first` up to `end`, and adds their rows. */
+EVOKE_CHECKED evoke_status sweep_play(const study_sweep *sweep, size_t first, size_t end,
+                                      text_buffer rows[SWEEP_TABLES], evoke_error *error);
+
+/* Writes the tables from the rows of all cells, in order, and the methods. */
+EVOKE_CHECKED evoke_status sweep_report(const study_sweep *sweep,
+                                        const text_buffer rows[SWEEP_TABLES],
+                                        const result_folder *folder, name_list *findings,
+                                        evoke_error *error);
+
+/* All of the above, to a result folder. */
+EVOKE_CHECKED evoke_status sweep_run(const study *loaded, evoke_error *error);
+
+#endif
