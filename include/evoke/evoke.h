@@ -8,8 +8,10 @@
 #include <evoke/figure.h>
 #include <evoke/fit.h>
 #include <evoke/model.h>
+#include <evoke/noise.h>
 #include <evoke/pipeline.h>
 #include <evoke/play.h>
+#include <evoke/power.h>
 #include <evoke/signal.h>
 #include <evoke/stats.h>
 #include <evoke/stepper.h>

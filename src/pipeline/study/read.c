@@ -98,6 +98,15 @@ static evoke_status read_timing(section *top, study_timing *timing, evoke_error 
     return EVOKE_OK;
 }
 
+static evoke_status read_instruments(study *whole, section *top, evoke_error *error)
+{
+    section keys;
+    TRY(enter_optional(top, "scanner", &whole->has_scanner, &keys, error));
+    TRY(study_read_scanner(whole, &keys, error));
+    TRY(enter_optional(top, "electrode", &whole->has_electrode, &keys, error));
+    return study_read_electrode(whole, &keys, error);
+}
+
 static evoke_status read_scan(study *whole, section *top, evoke_error *error)
 {
     section keys;
@@ -161,10 +170,11 @@ static evoke_status read_haemodynamics(study *whole, section *shared, evoke_erro
 evoke_status study_read(study *whole, evoke_error *error)
 {
     static const char *const keys[] = {
-        "name", "seed",       "agents",     "task",          "agent",  "groups",
-        "lfp",  "bold",       "regions",    "conditions",    "timing", "scan",
-        "keep", "statistics", "recordings", "learned_after", "figures"};
+        "name",       "seed",          "agents",     "task",    "agent",     "groups", "lfp",
+        "bold",       "regions",       "conditions", "timing",  "scan",      "keep",   "statistics",
+        "recordings", "learned_after", "figures",    "scanner", "electrode", "power"};
     section top, lfp, bold;
+    spread_list lifted = {0};
     size_t seed = 1;
     TRY(section_open(whole->pool, whole->root, &top, error));
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -177,16 +187,19 @@ evoke_status study_read(study *whole, evoke_error *error)
     whole->name = text_slug(whole->pool, whole->name);
     TRY(section_whole(&top, "seed", 0, (size_t)1 << 53, &seed, error));
     whole->seed = seed;
+    TRY(spread_lift(whole, &lifted, error));
     TRY(enter_optional(&top, "lfp", &whole->has_lfp, &lfp, error));
     TRY(enter_optional(&top, "bold", &whole->has_bold, &bold, error));
     whole->has_bold &= whole->has_lfp;
     TRY(read_lfp(whole, &lfp, error));
     TRY(read_timing(&top, &whole->timing, error));
+    TRY(read_instruments(whole, &top, error));
     TRY(read_scan(whole, &top, error));
     TRY(study_read_groups(whole, &top, error));
     TRY(study_read_selections(whole, &top, &lfp, error));
     TRY(section_close(&lfp, error));
     TRY(read_haemodynamics(whole, &bold, error));
+    TRY(spread_restore(whole, &lifted, error));
     return read_outputs(whole, &top, error);
 }
 

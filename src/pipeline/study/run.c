@@ -34,6 +34,8 @@ evoke_status study_run(study *whole, evoke_error *error)
     TRY(study_begin_result(whole, &result, error));
     group_results *results = NULL;
     name_list findings = {0};
+    if (whole->keep & KEEP_TRACES)
+        TRY(study_tune_electrode(whole, error));
     TRY(study_simulate(whole, result.folder, &results, error));
     result_time(&result, "simulation");
     TRY(study_report(whole, results, result.folder, error));

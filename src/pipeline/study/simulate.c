@@ -1,14 +1,9 @@
 /* Plays a study's agents in batches, a batch to a thread. Batches hand in their rows and summaries
  * in order, and signals are summed exactly, so the number of threads changes no byte. */
 #include "base/numbers.h"
-#include "pipeline/study/subject.h"
+#include "pipeline/study/batch.h"
 
 #include <string.h>
-
-RELEASER(evoke_engine_free)
-RELEASER(evoke_balloon_free)
-
-enum { BATCH = 8 };
 
 typedef struct {
     const char *file, *columns;
@@ -37,85 +32,24 @@ typedef struct {
     name_list names; /* of measures and courses, each kept once */
 } simulation;
 
-typedef struct {
-    memory_pool pool;
-    subject *subjects;
-    size_t count;
-} batch;
-
-static evoke_status name_subject(evoke_status status, const subject *who, evoke_error *error)
-{
-    return status == EVOKE_BAD_INPUT
-               ? error_place(status, error, "group '%s', agent %s", who->group->name, who->name)
-               : status;
-}
-
-/* Every run of every region of every subject is one member of one system. */
-static evoke_status add_bold(const study *whole, batch *agents, evoke_error *error)
-{
-    LIST(evoke_balloon_constants) constants = {0};
-    LIST(evoke_balloon_piece) pieces = {0};
-    LIST(const subject *) owners = {0};
-    for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++)
-        for (size_t region = 0; who->has_signal && region < whole->regions.count; region++) {
-            number_list *bold = &who->signals[SIGNAL_BOLD][region];
-            RESERVE(*bold, &agents->pool, who->origin);
-            for (size_t run = 0; run < who->run_ends.count;
-                 bold->count = who->run_ends.items[run++]) {
-                APPEND(constants, &agents->pool, who->bold.constants);
-                APPEND(pieces, &agents->pool,
-                       (evoke_balloon_piece){who->signals[SIGNAL_RMS][region].items + bold->count,
-                                             bold->items + bold->count,
-                                             who->run_ends.items[run] - bold->count,
-                                             who->bold.gain});
-                APPEND(owners, &agents->pool, who);
-            }
-        }
-    if (pieces.count == 0)
-        return EVOKE_OK;
-    evoke_balloon *balloon;
-    TRY(evoke_balloon_new(constants.items, pieces.count, whole->lfp.step_seconds, whole->job->isa,
-                          &balloon, error));
-    TRY(pool_adopt(&agents->pool, balloon, evoke_balloon_free_release, error));
-    if (evoke_balloon_push(balloon, pieces.items, error) == EVOKE_OK)
-        return EVOKE_OK;
-    /* Alone, the refused member gives a message without its place in the batch. */
-    const size_t refused = evoke_balloon_refused(balloon);
-    const evoke_status alone = evoke_balloon_run(&constants.items[refused], whole->lfp.step_seconds,
-                                                 whole->job->isa, &pieces.items[refused], error);
-    return name_subject(error_place(alone != EVOKE_OK ? alone : error->status, error, "bold.gain"),
-                        owners.items[refused], error);
-}
-
 static evoke_status play_batch(simulation *run, size_t first, batch *agents, evoke_error *error)
 {
     const study *whole = run->whole;
     const study_group *group = whole->groups.items;
-    evoke_player *players[BATCH];
-    evoke_engine *engine;
-    TRY(progress_check(&run->progress, error));
     ALLOCATE(agents->subjects, &agents->pool, agents->count);
     for (size_t i = 0, index = first; i < agents->count; i++, index++) {
         while (index >= group->agents)
             index -= group++->agents;
-        subject *who = &agents->subjects[i];
-        *who = (subject){.pool = &agents->pool,
-                         .whole = whole,
-                         .group = group,
-                         .index = index,
-                         .folder = run->folder,
-                         .progress = &run->progress};
-        TRY(name_subject(subject_start(who, &players[i], error), who, error));
+        agents->subjects[i] = (subject){.pool = &agents->pool,
+                                        .whole = whole,
+                                        .group = group,
+                                        .index = index,
+                                        .folder = run->folder,
+                                        .progress = &run->progress};
     }
-    TRY(evoke_engine_new(whole->job->isa, &engine, error));
-    TRY(pool_adopt(&agents->pool, engine, evoke_engine_free_release, error));
-    TRY(evoke_play(engine, players, agents->count, error));
-    for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++) {
-        TRY(name_subject(timeline_finish(who, error), who, error));
-        TRY(subject_imagine(who, engine, error));
-    }
+    TRY(batch_play(agents, error));
     if (whole->has_bold)
-        TRY(add_bold(whole, agents, error));
+        TRY(batch_add_bold(agents, error));
     for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++) {
         TRY(subject_summarise(who, error));
         if (who->writes)

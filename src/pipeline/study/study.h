@@ -4,6 +4,9 @@
 
 #include "io/model_file.h"
 #include "pipeline/command.h"
+#include "pipeline/study/spread.h"
+
+#include <evoke/noise.h>
 
 enum { MOST_GROUPS = 64, MOST_REGIONS = 64, MOST_CONDITIONS = 16 };
 
@@ -64,6 +67,7 @@ struct study_group {
     evoke_lfp_layout layout;
     epoch_filter conditions[MOST_CONDITIONS];
     bold_settings bold;
+    spread_list spread; /* the settings that each agent draws */
 };
 
 typedef struct {
@@ -74,6 +78,12 @@ typedef struct {
     rest_length before, after, between_decisions, between_episodes, block_rest;
     size_t block_decisions, block_episodes; /* 0: no blocks */
 } study_timing;
+
+typedef struct {
+    evoke_electrode spectrum;
+    double gain, snr;
+    double noise_sd; /* set by study_tune_electrode */
+} study_electrode;
 
 /* Bits of `keep`. */
 enum {
@@ -123,6 +133,11 @@ struct study {
     LIST(size_t) learned_after; /* episodes, from 1; none: the last */
     size_t permutations;
     unsigned keep;
+
+    bool has_scanner, has_electrode;
+    evoke_scanner scanner;
+    study_electrode electrode;
+    bool paired; /* every group takes the first group's random draws */
 };
 
 /* read.c. Loading gives the tree of a pipeline file, or of a run.json, with --set applied. */
@@ -138,6 +153,13 @@ EVOKE_CHECKED evoke_status study_read_groups(study *whole, section *top, evoke_e
 /* Applies the keys of model_amend in `layer` to the trials' models. */
 EVOKE_CHECKED evoke_status study_amend_trials(memory_pool *pool, node *layer, evoke_trial *trials,
                                               size_t count, evoke_error *error);
+
+/* instruments.c. A scanner gives the pipeline a scan, if it has none. */
+EVOKE_CHECKED evoke_status study_read_scanner(study *whole, section *keys, evoke_error *error);
+EVOKE_CHECKED evoke_status study_read_electrode(study *whole, section *keys, evoke_error *error);
+
+/* Sets the electrode's noise from its SNR, by playing a few agents of the first group. */
+EVOKE_CHECKED evoke_status study_tune_electrode(study *whole, evoke_error *error);
 
 /* selections.c: regions of units, and conditions of epochs. */
 EVOKE_CHECKED evoke_status study_read_selections(study *whole, section *top, section *lfp,

@@ -18,6 +18,16 @@ text_buffer *subject_row(subject *who, row_table table)
     return row;
 }
 
+static const char *stream_name(const subject *who)
+{
+    return (who->whole->paired ? who->whole->groups.items : who->group)->name;
+}
+
+evoke_random subject_stream(const subject *who, const char *purpose)
+{
+    return evoke_random_stream(who->whole->seed, stream_name(who), who->index, purpose);
+}
+
 const char *subject_run_name(const subject *who, size_t run)
 {
     return who->person && who->person->runs.count ? who->person->runs.items[run] : "1";
@@ -112,6 +122,8 @@ static void log_decision(subject *who, const evoke_event *event)
     who->decisions++;
     who->episode_decisions++;
     who->episode_reward += reward;
+    if (who->trial_rewards)
+        who->trial_rewards[event->trial] += reward;
     who->episode_tics += who->group->task->episodic ? (size_t)event->transition.tics : 1;
     if (who->person && event->actions)
         who->log_likelihood +=
@@ -195,15 +207,17 @@ evoke_status subject_start(subject *who, evoke_player **player, evoke_error *err
     who->trials = group->trials;
     who->trial_count = group->trial_count;
     who->bold = group->bold;
+    who->electrode_gain = whole->electrode.gain;
     for (row_table table = 0; table < ROW_TABLES; table++)
         who->rows[table].pool = who->pool;
     if (who->person)
         TRY(cast_person(who, error));
+    TRY(spread_draw(who, error));
     TRY(timeline_start(who, error));
     const evoke_seat seat = {.watch = subject_watch,
                              .context = who,
                              .seed = whole->seed,
-                             .group = group->name,
+                             .group = stream_name(who),
                              .agent = who->index,
                              .recording = EVOKE_RECORD_UPDATES,
                              .recorded_trials = who->has_signal ? whole->signal_trials : 0};

@@ -63,12 +63,14 @@ struct subject {
     size_t index, imagining;
     const result_folder *folder; /* null if nothing is written */
     shared_progress *progress;
+    double *trial_rewards; /* filled if not null */
 
     const person *person; /* null if simulated */
     const char *name;
     const evoke_trial *trials; /* with this subject's own settings */
     size_t trial_count;
     bold_settings bold;
+    double electrode_gain;
     bool writes; /* rows and files are wanted, as well as the summary */
     bool example, has_signal;
 
@@ -103,6 +105,9 @@ EVOKE_CHECKED evoke_status subject_start(subject *who, evoke_player **player, ev
 EVOKE_CHECKED evoke_status subject_watch(void *context, const evoke_event *event,
                                          evoke_error *error);
 
+/* The subject's own random draws for a purpose. */
+evoke_random subject_stream(const subject *who, const char *purpose);
+
 /* The first cells of most rows. */
 text_buffer *subject_row(subject *who, row_table table);
 const char *subject_run_name(const subject *who, size_t run);
@@ -118,6 +123,12 @@ double epoch_mean(const epoch_record *epoch, const number_list *trace);
 
 /* imagine.c: averages a person's signal over imagined outcomes. */
 EVOKE_CHECKED evoke_status subject_imagine(subject *who, evoke_engine *engine, evoke_error *error);
+
+/* instruments.c: noise of sd 1 for each sample, and a scanner's volumes. Runs lie end to end. */
+EVOKE_CHECKED evoke_status subject_electrode_noise(const subject *who, size_t region,
+                                                   double **noise, evoke_error *error);
+EVOKE_CHECKED evoke_status subject_scan(const subject *who, const evoke_scanner *scanner,
+                                        size_t region, number_list *volumes, evoke_error *error);
 
 /* summarise.c */
 EVOKE_CHECKED evoke_status subject_summarise(subject *who, evoke_error *error);

@@ -36,6 +36,26 @@ static evoke_status write_counts(subject *who, evoke_error *error)
     return EVOKE_OK;
 }
 
+static evoke_status write_noisy(subject *who, size_t region, evoke_error *error)
+{
+    const study *whole = who->whole;
+    if (whole->has_electrode) {
+        double *seen = NULL;
+        TRY(subject_electrode_noise(who, region, &seen, error));
+        for (size_t i = 0; i < who->origin; i++)
+            seen[i] = who->electrode_gain * who->signals[SIGNAL_LFP][region].items[i] +
+                      whole->electrode.noise_sd * seen[i];
+        TRY(write_array(who, study_regional(who->pool, whole, "electrode", region), seen, 1,
+                        &who->origin, false, error));
+    }
+    if (!whole->has_scanner)
+        return EVOKE_OK;
+    number_list volumes;
+    TRY(subject_scan(who, &whole->scanner, region, &volumes, error));
+    return write_array(who, study_regional(who->pool, whole, "scanner", region), volumes.items, 1,
+                       &volumes.count, false, error);
+}
+
 static evoke_status write_traces(subject *who, evoke_error *error)
 {
     const study *whole = who->whole;
@@ -43,6 +63,8 @@ static evoke_status write_traces(subject *who, evoke_error *error)
         for (signal_kind kind = 0; kind < (whole->has_bold ? SIGNAL_KINDS : SIGNAL_BOLD); kind++)
             TRY(write_array(who, study_regional(who->pool, whole, signal_names[kind], region),
                             who->signals[kind][region].items, 1, &who->origin, false, error));
+    for (size_t region = 0; (whole->keep & KEEP_TRACES) && region < whole->regions.count; region++)
+        TRY(write_noisy(who, region, error));
     if (whole->keep & KEEP_UPDATES)
         TRY(write_array(who, "updates", who->rates.items, 2,
                         (size_t[]){who->origin, who->group->layout.units}, false, error));

@@ -1,0 +1,45 @@
+/* People differ: a numeric setting may be a distribution, from which each subject draws. */
+#ifndef PIPELINE_SPREAD_H
+#define PIPELINE_SPREAD_H
+
+#include "io/section.h"
+
+typedef enum { SPREAD_NORMAL, SPREAD_LOG_NORMAL, SPREAD_UNIFORM } spread_family;
+typedef enum { OF_AGENT, OF_LOWER_LEVEL, OF_BOLD, OF_ELECTRODE, SETTING_OWNERS } setting_owner;
+
+typedef struct {
+    setting_owner owner;
+    const char *key, *column; /* in the pipeline, and in agents.tsv */
+    size_t offset;            /* of the double, in its owner's struct */
+    double least, most;       /* the setting's range, to which the distribution is cut */
+    spread_family family;
+    double centre, width; /* mean and sd; median and sd of ln; middle and half the range */
+    node *written;
+} spread_setting;
+
+typedef LIST(spread_setting) spread_list;
+
+struct study;
+struct study_group;
+struct subject;
+
+/* Before the study is read: puts each distribution's centre in its place, so that no other reader
+ * need know of them. */
+EVOKE_CHECKED evoke_status spread_lift(struct study *whole, spread_list *lifted,
+                                       evoke_error *error);
+
+/* Afterwards: gives each group its distributions, and puts them back for run.json. */
+EVOKE_CHECKED evoke_status spread_restore(struct study *whole, const spread_list *lifted,
+                                          evoke_error *error);
+
+/* Draws a subject's own settings. Those that a person's record gives stay as they are. */
+EVOKE_CHECKED evoke_status spread_draw(struct subject *who, evoke_error *error);
+
+/* Gives a group a list of its own, in which everybody's sensitivity is `factor` times as much. */
+EVOKE_CHECKED evoke_status spread_scale_sensitivity(memory_pool *pool, struct study_group *group,
+                                                    double factor, evoke_error *error);
+
+/* "log-normal (median 1, sd of ln 0.3)" */
+const char *spread_describe(memory_pool *pool, const spread_setting *setting);
+
+#endif
