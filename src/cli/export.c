@@ -13,6 +13,7 @@ const cli_command cli_export = {
             {"--output", "DIR", "the new folder (default: DIR-FORM)"},
             {"--tr", "SECONDS", "the time between scans (default: the result's, or else 2)"},
             {"--rate", "HZ", "resample the LFP of a BIDS export"},
+            {"--signals", "clean|noisy", "noisy is what the run's electrode and scanner recorded"},
             OPTION_OVERWRITE,
         },
 };

@@ -46,6 +46,9 @@ EVOKE_CHECKED evoke_status lfp_settings_read(section *keys, evoke_lfp_settings *
 EVOKE_CHECKED evoke_status bold_settings_read(section *keys, bold_settings *settings,
                                               evoke_error *error);
 
+/* How many whole scans fit in a run; at least one. The first is at time 0. */
+size_t scans_within(double seconds, double tr);
+
 /* Changes only the gain and the constants that the section names. */
 EVOKE_CHECKED evoke_status bold_settings_amend(section *keys, bold_settings *settings,
                                                evoke_error *error);

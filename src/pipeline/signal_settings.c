@@ -42,3 +42,8 @@ evoke_status bold_settings_read(section *keys, bold_settings *settings, evoke_er
     TRY(section_number(keys, "gain", -1e6, 1e6, &settings->gain, error));
     return bold_settings_amend(keys, settings, error);
 }
+
+size_t scans_within(double seconds, double tr)
+{
+    return (size_t)fmax(1, seconds / tr + 1e-6);
+}

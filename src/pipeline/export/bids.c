@@ -47,7 +47,8 @@ static evoke_status write_events(const exporter *job, memory_pool *pool, const s
 static evoke_status read_channel(const exporter *job, memory_pool *pool, const stored_run *run,
                                  size_t region, evoke_trace *channel, evoke_error *error)
 {
-    TRY(stored_trace(pool, job->stored, run, "lfp", region, channel, error));
+    TRY(job->electrode ? stored_noisy(pool, job->stored, run, false, region, channel, error)
+                       : stored_trace(pool, job->stored, run, "lfp", region, channel, error));
     if (job->rate_hz == 0)
         return EVOKE_OK;
     const size_t samples = evoke_trace_length_at(channel, job->rate_hz);
@@ -115,7 +116,8 @@ static evoke_status write_bold(const exporter *job, memory_pool *pool, const sto
     text_buffer image = {.pool = pool};
     ALLOCATE(voxels, pool, stored->regions.count);
     for (size_t region = 0; region < stored->regions.count; region++) {
-        TRY(stored_scans(pool, stored, run, "bold", region, &voxels[region], error));
+        TRY(job->scanner ? stored_noisy(pool, stored, run, true, region, &voxels[region], error)
+                         : stored_scans(pool, stored, run, "bold", region, &voxels[region], error));
         node_append(pool, regions,
                     node_of_text(pool, region ? stored->regions.items[region] + 1 : "all"));
     }
@@ -172,6 +174,8 @@ evoke_status export_bids(const exporter *job, evoke_error *error)
         "BOLD image\n"
         "has one voxel for each region, holding 100 plus the percent change; scan 1 is at time 0.\n"
         "code/run.json has the settings that made them.\n");
+    text_add(&readme, "The EEG has %s noise. The images have %s noise.\n",
+             job->electrode ? "an electrode's" : "no", job->scanner ? "a scanner's" : "no");
     text_add(&ignored, "files.txt\n");
     TRY(folder_add(job->folder, "README", &readme, error));
     TRY(folder_add(job->folder, ".bidsignore", &ignored, error));

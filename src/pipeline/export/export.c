@@ -3,6 +3,33 @@
 
 #include "pipeline/result.h"
 
+static evoke_status choose_signals(command_job *job, exporter *work, evoke_error *error)
+{
+    static const char *const choices[] = {"clean", "noisy"};
+    const stored_result *stored = work->stored;
+    const bool electrode = node_find(stored->settings, "electrode"),
+               scanner = node_find(stored->settings, "scanner");
+    size_t noisy = 0;
+    if (!section_get(&job->options, "signals") && (electrode || scanner))
+        listener_notice(job->listener, "These signals are clean; --signals noisy gives what the "
+                                       "instruments recorded.");
+    TRY(section_choice(&job->options, "signals", choices, COUNT_OF(choices), &noisy, error));
+    if (noisy && !electrode && !scanner)
+        return REFUSE(error,
+                      "%s has no noisy signals; run it again with an 'electrode' or a 'scanner' "
+                      "section, and with traces in 'keep'",
+                      stored->folder);
+    if (noisy && scanner && section_get(&job->options, "tr"))
+        return REFUSE(error, "the noisy scans have the run's own TR; leave out --tr, or run it "
+                             "again with another scan.tr");
+    work->electrode = noisy && electrode;
+    work->scanner = noisy && scanner;
+    if (noisy && !(electrode && (scanner || !stored->has_bold)))
+        listener_notice(job->listener, "The run had no %s, so its %s stays clean.",
+                        electrode ? "scanner" : "electrode", electrode ? "BOLD" : "LFP");
+    return EVOKE_OK;
+}
+
 static evoke_status export_work(command_job *job, evoke_error *error)
 {
     enum { BIDS, MAT, REGRESSORS, FORMS };
@@ -26,6 +53,10 @@ static evoke_status export_work(command_job *job, evoke_error *error)
         TRY(section_number(&job->options, "tr", 0.01, 60, &stored.tr, error));
     if (section_get(&job->options, "rate"))
         TRY(section_number(&job->options, "rate", 1, 20000, &work.rate_hz, error));
+    if (form != REGRESSORS)
+        TRY(choose_signals(job, &work, error));
+    else if (section_get(&job->options, "signals"))
+        return REFUSE(error, "regressors have no noise; --signals is for --to bids and --to mat");
     TRY(section_close(&job->options, error));
     if (work.rate_hz > 0 && form != BIDS)
         return REFUSE(error, "--rate is for --to bids");

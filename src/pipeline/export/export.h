@@ -46,6 +46,11 @@ EVOKE_CHECKED evoke_status stored_scans(memory_pool *pool, const stored_result *
                                         const stored_run *run, const char *signal, size_t region,
                                         evoke_trace *scans, evoke_error *error);
 
+/* What the "electrode" or the "scanner" recorded of a run. */
+EVOKE_CHECKED evoke_status stored_noisy(memory_pool *pool, const stored_result *stored,
+                                        const stored_run *run, bool scanner, size_t region,
+                                        evoke_trace *trace, evoke_error *error);
+
 /* "sub-01_task-x_run-2"; the run is left out if nobody has two. */
 const char *stored_run_label(memory_pool *pool, const stored_result *stored, const stored_run *run);
 
@@ -81,7 +86,8 @@ EVOKE_CHECKED evoke_status design_report(const command_job *job, node *settings,
 typedef struct {
     const stored_result *stored;
     const result_folder *folder;
-    double rate_hz; /* of exported LFPs; 0 keeps their own */
+    double rate_hz;          /* of exported LFPs; 0 keeps their own */
+    bool electrode, scanner; /* write what these recorded, noise and all */
 } exporter;
 
 EVOKE_CHECKED evoke_status export_regressors(const exporter *job, evoke_error *error);

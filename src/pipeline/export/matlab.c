@@ -2,6 +2,26 @@
 #include "base/numbers.h"
 #include "pipeline/export/export.h"
 
+/* A field of [sample or scan][region], beside the clean signals. */
+static evoke_status add_noisy(memory_pool *pool, const stored_result *stored, const stored_run *run,
+                              bool scanner, node *root, evoke_error *error)
+{
+    const node *array = NULL;
+    for (size_t region = 0; region < stored->regions.count; region++) {
+        evoke_trace trace;
+        TRY(stored_noisy(pool, stored, run, scanner, region, &trace, error));
+        if (region == 0)
+            array =
+                node_put(pool, root, scanner ? "scanner" : "electrode",
+                         node_of_array(pool, 2, (size_t[]){trace.samples, stored->regions.count}));
+        if (array)
+            numbers_copy(array->array.values + region * trace.samples, trace.values, trace.samples);
+    }
+    if (scanner)
+        node_put(pool, root, "tr", node_of_number(pool, stored->tr));
+    return EVOKE_OK;
+}
+
 static evoke_status export_run(memory_pool *pool, const stored_result *stored,
                                const stored_run *run, void *context, evoke_error *error)
 {
@@ -42,9 +62,14 @@ static evoke_status export_run(memory_pool *pool, const stored_result *stored,
                            epoch->duration,      epoch->precision,     epoch->rms}[field];
         }
     }
+    const exporter *job = context;
+    if (job->electrode)
+        TRY(add_noisy(pool, stored, run, false, root, error));
+    if (job->scanner)
+        TRY(add_noisy(pool, stored, run, true, root, error));
     text_buffer bytes = {.pool = pool};
     TRY(mat_write(&bytes, root, error));
-    return folder_add(context, pool_format(pool, "%s.mat", stored_run_label(pool, stored, run)),
+    return folder_add(job->folder, pool_format(pool, "%s.mat", stored_run_label(pool, stored, run)),
                       &bytes, error);
 }
 
@@ -107,5 +132,5 @@ evoke_status export_mat(const exporter *job, evoke_error *error)
     if (job->stored->runs.count == 0)
         return EVOKE_OK;
     TRY(stored_write_participants(job->stored, job->folder, error));
-    return stored_each_run(job->stored, export_run, (void *)job->folder, error);
+    return stored_each_run(job->stored, export_run, (void *)job, error);
 }

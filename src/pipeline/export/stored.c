@@ -185,8 +185,7 @@ evoke_status stored_scans(memory_pool *pool, const stored_result *stored, const 
 {
     evoke_trace trace;
     double *seconds, *values;
-    const size_t count =
-        larger(1, (size_t)((double)run->samples * stored->step_seconds / stored->tr + 1e-6));
+    const size_t count = scans_within((double)run->samples * stored->step_seconds, stored->tr);
     TRY(stored_trace(pool, stored, run, signal, region, &trace, error));
     ALLOCATE(seconds, pool, count);
     ALLOCATE(values, pool, count);
@@ -194,6 +193,21 @@ evoke_status stored_scans(memory_pool *pool, const stored_result *stored, const 
         seconds[i] = (double)i * stored->tr;
     *scans = (evoke_trace){values, count, stored->tr};
     return evoke_trace_sample(&trace, seconds, count, values, error);
+}
+
+evoke_status stored_noisy(memory_pool *pool, const stored_result *stored, const stored_run *run,
+                          bool scanner, size_t region, evoke_trace *trace, evoke_error *error)
+{
+    if (!scanner)
+        return stored_trace(pool, stored, run, "electrode", region, trace, error);
+    stored_run scans = {.traces = run->traces};
+    for (const stored_run *own = run - (run->place - 1); own <= run; own++) {
+        scans.first_sample += scans.samples;
+        scans.samples = scans_within((double)own->samples * stored->step_seconds, stored->tr);
+    }
+    TRY(stored_trace(pool, stored, &scans, "scanner", region, trace, error));
+    trace->step_seconds = stored->tr;
+    return EVOKE_OK;
 }
 
 const char *stored_run_label(memory_pool *pool, const stored_result *stored, const stored_run *run)

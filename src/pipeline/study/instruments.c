@@ -108,9 +108,7 @@ evoke_status subject_scan(const subject *who, const evoke_scanner *scanner, size
     for (size_t run = 0, start = 0; run < who->run_ends.count; start = who->run_ends.items[run++]) {
         const evoke_trace bold = {who->signals[SIGNAL_BOLD][region].items + start,
                                   who->run_ends.items[run] - start, whole->lfp.step_seconds};
-        const size_t count = whole->scans.count
-                                 ? whole->scans.items[smaller(run, whole->scans.count - 1)]
-                                 : evoke_trace_length_at(&bold, 1 / whole->tr);
+        const size_t count = scans_within((double)bold.samples * bold.step_seconds, whole->tr);
         double *times;
         ALLOCATE(times, who->pool, count);
         RESERVE(*volumes, who->pool, volumes->count + count);
