@@ -227,13 +227,52 @@ static evoke_status apply_scaled(builder *array, node *written, evoke_error *err
     return section_close(&keys, error);
 }
 
+/* The axis that a map such as {from: {left: ...}} selects along; 0 if it is not of that form. */
+static size_t selected_axis(const builder *array, const node *written)
+{
+    const node *only =
+        node_is(written, NODE_MAP) && node_count(written) ? node_at(written, 0) : NULL;
+    for (size_t i = 1; node_is(only, NODE_MAP) && i < array->rank; i++)
+        if (text_same_name(only->key, array->axes[i].key))
+            return i;
+    return 0;
+}
+
+/* Columns picked by nested keys, so that a path such as action.left.from.centre.right names one
+ * entry. */
+static evoke_status apply_nested(builder *array, node *written, bool **chosen, evoke_error *error)
+{
+    const size_t index = selected_axis(array, written);
+    if (index == 0)
+        return write_columns(array, written, chosen, error);
+    if (node_count(written) > 1)
+        return REFUSE_AT(node_at(written, 1), error, "put this inside '%s', or use a list of rules",
+                         node_at(written, 0)->key);
+    const axis *along = &array->axes[index];
+    const node *places = node_at(written, 0);
+    for (size_t i = 0; i < node_count(places); i++) {
+        node *entry = node_at(places, i);
+        const int place = text_find_name(entry->key, along->names, along->count);
+        if (place < 0)
+            return REFUSE_AT(entry, error, "there is no %s '%s'; %s", along->what, entry->key,
+                             text_suggest(array->pool, entry->key, along->names, along->count));
+        ALLOCATE(chosen[index], array->pool, along->count);
+        chosen[index][place] = true;
+        TRY(apply_nested(array, entry, chosen, error));
+    }
+    chosen[index] = NULL;
+    return EVOKE_OK;
+}
+
 static evoke_status apply(builder *array, node *written, evoke_error *error)
 {
-    bool *const everywhere[1 + EVOKE_MAX_PARTS] = {0};
+    bool *everywhere[1 + EVOKE_MAX_PARTS] = {0};
     const node *first =
         written->kind == NODE_LIST && node_count(written) ? node_at(written, 0) : NULL;
     if (array->meaning == ARRAY_COUNTS && array->kind != EVOKE_C && node_find(written, "scale"))
         return apply_scaled(array, written, error);
+    if (selected_axis(array, written))
+        return apply_nested(array, written, everywhere, error);
     if (node_is(first, NODE_LIST))
         return apply_full(array, written, 0, array->size, error);
     if (array->kind == EVOKE_B && written->kind == NODE_MAP)

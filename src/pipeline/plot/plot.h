@@ -121,6 +121,10 @@ panel_builder panel_beliefs, panel_units, panel_spectrum, panel_dopamine, panel_
 
 panel_builder panel_design, panel_collinearity;
 
+/* fit/panels.c */
+panel_builder panel_net_score, panel_learning, panel_scores, panel_frequencies, panel_predicted,
+    panel_parameters, panel_estimates, panel_correlations, panel_recovery;
+
 /* table.c: any table's columns against its first. */
 EVOKE_CHECKED evoke_status plot_table(plotter *from, const data_table *table, evoke_figure *figure,
                                       evoke_error *error);

@@ -8,6 +8,7 @@
 static const task_type *const task_types[] = {
     &task_doom, //
     &task_model,
+    &task_igt,
     &task_environment,
 };
 

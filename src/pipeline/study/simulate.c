@@ -14,6 +14,7 @@ static const row_layout row_layouts[ROW_TABLES] = {
     [ROWS_DECISIONS] = {"decisions.tsv",
                         "group agent episode decision onset state action probability reward"},
     [ROWS_EPOCHS] = {"epochs.tsv", "group agent run trial epoch onset duration precision"},
+    [ROWS_CHOICES] = {"choices.tsv", "group agent run trial onset choice win loss"},
     [ROWS_RUNS] = {"runs.tsv", "group agent run first_sample samples traces"},
     [EXAMPLE_UNITS] = {"examples/units.tsv", "group unit time rate lfp"},
     [EXAMPLE_SPECTRUM] = {"examples/spectrum.tsv", "group frequency time power"},

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool episodic; /* a trial is one decision in a world of episodes */
+    bool pays;     /* though it is not episodic, each step's transition holds its reward */
     /* Reads the task's own keys, and sets the group's trials to the model before any override. */
     evoke_status (*read)(study *whole, study_group *group, section *task, section *agent,
                          evoke_error *error);
@@ -38,7 +39,7 @@ typedef struct {
                           evoke_error *error);
 } task_type;
 
-extern const task_type task_doom, task_environment, task_model;
+extern const task_type task_doom, task_igt, task_environment, task_model;
 
 /* Epochs to average over. A mask that is null takes all. */
 typedef struct {
@@ -63,6 +64,7 @@ struct study_group {
     const double
         *rewards[EVOKE_MAX_PARTS]; /* shaped like C, if own_rewards; else the file's C counts */
     bool own_rewards, rewarded;
+    const void *own; /* whatever else the task type keeps */
 
     evoke_lfp_layout layout;
     epoch_filter conditions[MOST_CONDITIONS];

@@ -79,7 +79,7 @@ static void write_decision(subject *who, const evoke_event *event, double reward
 static double reward_of(const subject *who, const evoke_event *event)
 {
     const study_group *group = who->group;
-    if (group->task->episodic)
+    if (group->task->episodic || group->task->pays)
         return event->transition.reward;
     const evoke_model *model =
         group->file.trials[smaller(event->trial, group->file.trial_count - 1)].model;

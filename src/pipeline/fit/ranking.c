@@ -1,0 +1,136 @@
+/* The table of scores, and the ranking of the models that predict honestly. */
+#include "pipeline/fit/fitting.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+static evoke_status write_scores(fitting *all, evoke_error *error)
+{
+    text_buffer text = fit_table(all->pool, "model group n mean sd median");
+    double *values;
+    ALLOCATE(values, all->pool, all->people.count);
+    for (size_t model = 0; model < all->models.count; model++)
+        for (size_t sample = 0; sample < fit_samples(all); sample++) {
+            const char *name = all->models.items[model]->name;
+            const size_t count = fit_gather(all, model, sample, FIT_FIELD(score, 0), values);
+            const evoke_summary summary = evoke_summarise(values, count);
+            text_cell(&text, name);
+            text_cell(&text, fit_sample_name(all, sample));
+            text_count(&text, count);
+            text_rounded(&text, summary.mean);
+            text_rounded(&text, summary.sd);
+            text_rounded(&text, fit_median(values, count));
+            text_end_row(&text);
+            if (sample == 0 && all->models.items[model]->lookahead)
+                APPEND(all->findings, all->pool,
+                       pool_format(all->pool,
+                                   "%s scores %s, but it sees each choice before predicting it, so "
+                                   "it is not ranked.",
+                                   name, text_figure(all->pool, summary.mean, 3)));
+        }
+    return folder_add(all->result.folder, "scores.tsv", &text, error);
+}
+
+/* The honest models, on the people whom all of them fitted. */
+typedef struct {
+    LIST(size_t) models;
+    number_list scores, evidences; /* [person][model]; evidences are above the baseline's */
+    size_t people;
+    evoke_model_share *shares;
+} contest;
+
+static evoke_status enter_contest(const fitting *all, contest *entries, evoke_error *error)
+{
+    for (size_t model = 0; model < all->models.count; model++)
+        if (!all->models.items[model]->lookahead)
+            APPEND(entries->models, all->pool, model);
+    for (size_t person = 0; entries->models.count && person < all->people.count; person++) {
+        bool complete = true;
+        for (size_t i = 0; i < entries->models.count; i++)
+            complete &= !fit_at(all, entries->models.items[i], person)->failure;
+        for (size_t i = 0; complete && i < entries->models.count; i++) {
+            const person_fit *fit = fit_at(all, entries->models.items[i], person);
+            APPEND(entries->scores, all->pool, fit->score);
+            APPEND(entries->evidences, all->pool,
+                   all->evidence ? fit->evidence.log_evidence - fit->baseline.log_evidence
+                                 : fit->score / 2);
+        }
+        entries->people += complete;
+    }
+    ALLOCATE(entries->shares, all->pool, entries->models.count + 1);
+    entries->shares[0] = (evoke_model_share){1, 1, 1};
+    if (entries->people == 0 || entries->models.count < 2)
+        return EVOKE_OK;
+    return evoke_select_models(entries->evidences.items, entries->people, entries->models.count,
+                               entries->shares, error);
+}
+
+static evoke_summary summarise_entry(const contest *entries, const number_list *table, size_t entry,
+                                     double *values)
+{
+    for (size_t person = 0; person < entries->people; person++)
+        values[person] = table->items[person * entries->models.count + entry];
+    return evoke_summarise(values, entries->people);
+}
+
+static evoke_status add_rank(fitting *all, const contest *entries, size_t entry, size_t rank,
+                             double *values, text_buffer *text, evoke_error *error)
+{
+    memory_pool *pool = all->pool;
+    const size_t count = entries->models.count;
+    const evoke_choice_model *model = all->models.items[entries->models.items[entry]];
+    const evoke_model_share *share = &entries->shares[entry];
+    const evoke_summary score = summarise_entry(entries, &entries->scores, entry, values),
+                        evidence = summarise_entry(entries, &entries->evidences, entry, values);
+    size_t best = 0;
+    for (size_t person = 0; person < entries->people; person++)
+        best += numbers_largest(entries->scores.items + person * count, count) == entry;
+    text_cell(text, model->name);
+    text_count(text, rank);
+    text_count(text, model->dimensions);
+    text_count(text, entries->people);
+    text_rounded(text, score.mean * (double)entries->people);
+    text_rounded(text, score.mean);
+    text_rounded(text, score.sem);
+    text_count(text, best);
+    text_rounded(text, all->evidence ? evidence.mean : NAN);
+    text_rounded(text, share->frequency);
+    text_rounded(text, share->exceedance);
+    text_rounded(text, share->protected_exceedance);
+    text_end_row(text);
+    APPEND(all->findings, pool,
+           pool_format(pool, "%-14s %14s %8s %9zu %9ld%%", model->name,
+                       text_figure(pool, score.mean, 3),
+                       isnan(score.sd) ? "n/a" : text_figure(pool, score.sd, 3), best,
+                       lround(100 * share->frequency)));
+    return EVOKE_OK;
+}
+
+evoke_status fit_write_ranking(fitting *all, evoke_error *error)
+{
+    contest entries = {0};
+    double *values, *means;
+    TRY(enter_contest(all, &entries, error));
+    if (entries.people == 0)
+        return write_scores(all, error);
+    ALLOCATE(values, all->pool, entries.people);
+    ALLOCATE(means, all->pool, entries.models.count);
+    for (size_t i = 0; i < entries.models.count; i++)
+        means[i] = summarise_entry(&entries, &entries.scores, i, values).mean;
+    text_buffer text =
+        fit_table(all->pool, "model rank parameters people summed_score mean_score sem best_for "
+                             "mean_log_bayes_factor frequency exceedance protected_exceedance");
+    APPEND(all->findings, all->pool,
+           pool_format(all->pool, "%-14s %14s %8s %9s %10s",
+                       pool_format(all->pool, "%zu %s", entries.people,
+                                   entries.people == 1 ? "person" : "people"),
+                       "mean BIC score", "sd", "best for", "frequency"));
+    for (size_t rank = 1; rank <= entries.models.count; rank++) {
+        const size_t entry = numbers_largest(means, entries.models.count);
+        means[entry] = -INFINITY;
+        TRY(add_rank(all, &entries, entry, rank, values, &text, error));
+    }
+    TRY(folder_add(all->result.folder, "ranking.tsv", &text, error));
+    return write_scores(all, error);
+}

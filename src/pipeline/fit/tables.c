@@ -1,0 +1,222 @@
+/* The tables with a row for each person, and the summary of their parameters. */
+#include "pipeline/fit/fitting.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+#include <string.h>
+
+text_buffer fit_table(memory_pool *pool, const char *columns)
+{
+    text_buffer table = {.pool = pool};
+    text_cells(&table, columns);
+    text_end_row(&table);
+    return table;
+}
+
+const char *fit_sample_name(const fitting *all, size_t sample)
+{
+    return sample ? all->groups.items[sample - 1] : "everybody";
+}
+
+bool fit_in_sample(const fitting *all, size_t person, size_t sample)
+{
+    const char *group = all->people.items[person].group;
+    return sample == 0 || (group && strcmp(group, all->groups.items[sample - 1]) == 0);
+}
+
+size_t fit_gather(const fitting *all, size_t model, size_t sample, size_t offset, double *values)
+{
+    size_t count = 0;
+    for (size_t person = 0; person < all->people.count; person++) {
+        const person_fit *fit = fit_at(all, model, person);
+        if (!fit->failure && fit_in_sample(all, person, sample))
+            memcpy(&values[count++], (const char *)fit + offset, sizeof *values);
+    }
+    return count;
+}
+
+double fit_median(double *values, size_t count)
+{
+    return count ? gsl_stats_median(values, 1, count) : NAN;
+}
+
+static void add_fit(const fitting *all, size_t index, size_t person, text_buffer *text)
+{
+    const evoke_choice_model *model = all->models.items[index];
+    const person_fit *fit = fit_at(all, index, person);
+    text_buffer bounded = {.pool = text->pool};
+    for (size_t k = 0; k < model->dimensions; k++)
+        if (fit->best.on_bound[k])
+            text_add(&bounded, "%s%s", bounded.length ? " " : "", model->parameters[k].name);
+    text_cell(text, all->people.items[person].name);
+    text_cell(text, model->name);
+    text_count(text, fit->baseline.trials);
+    text_number(text, fit->best.loglik);
+    text_number(text, fit->baseline.loglik);
+    text_number(text, fit->score);
+    text_cell(text, all->people.items[person].group);
+    text_cell(text, bounded.length ? bounded.bytes : "none");
+    if (all->evidence) {
+        text_number(text, fit->evidence.log_evidence);
+        text_number(text, fit->evidence.standard_error);
+        text_number(text, fit->baseline.log_evidence);
+    }
+    text_end_row(text);
+}
+
+static void add_parameters(const fitting *all, size_t index, size_t person, text_buffer *text)
+{
+    const evoke_choice_model *model = all->models.items[index];
+    const person_fit *fit = fit_at(all, index, person);
+    for (size_t k = 0; k < model->dimensions; k++) {
+        text_cell(text, all->people.items[person].name);
+        text_cell(text, all->people.items[person].group);
+        text_cell(text, model->name);
+        text_cell(text, model->parameters[k].name);
+        text_number(text, fit->best.parameters[k]);
+        text_cell(text, fit->best.on_bound[k] ? "true" : "false");
+        text_number(text, all->shrunk ? fit->shrunk[k] : NAN);
+        text_number(text, all->shrunk ? fit->shrunk_sds[k] : NAN);
+        text_number(text, all->evidence ? fit->evidence.means[k] : NAN);
+        text_number(text, all->evidence ? fit->evidence.sds[k] : NAN);
+        text_number(text, all->recover && !model->lookahead ? fit->recovered[k] : NAN);
+        text_end_row(text);
+    }
+}
+
+static evoke_status write_fits(fitting *all, evoke_error *error)
+{
+    memory_pool *pool = all->pool;
+    text_buffer fits = fit_table(
+        pool,
+        pool_format(pool, "subject model trials loglik baseline_loglik bic_score group on_bound%s",
+                    all->evidence ? " log_evidence evidence_se baseline_log_evidence" : ""));
+    text_buffer parameters =
+        fit_table(pool, "subject group model parameter estimate on_bound shrunk shrunk_sd "
+                        "posterior_mean posterior_sd recovered");
+    size_t bounded = 0, capped = 0, count = 0;
+    for (size_t person = 0; person < all->people.count; person++)
+        for (size_t model = 0; model < all->models.count; model++) {
+            const person_fit *fit = fit_at(all, model, person);
+            if (fit->failure)
+                continue;
+            add_fit(all, model, person, &fits);
+            add_parameters(all, model, person, &parameters);
+            count++;
+            capped += fit->evidence.capped;
+            bounded += memchr(fit->best.on_bound, true, sizeof fit->best.on_bound) != NULL;
+        }
+    if (bounded && !all->given.table.rows)
+        APPEND(all->findings, pool,
+               pool_format(pool,
+                           "%zu of %zu fits have a parameter on a bound: see on_bound in fits.tsv.",
+                           bounded, count));
+    if (capped)
+        APPEND(all->findings, pool,
+               pool_format(pool,
+                           "%zu of %zu log evidences have a standard error above 0.05: see "
+                           "evidence_se in fits.tsv, or raise --effort.",
+                           capped, count));
+    TRY(folder_add(all->result.folder, "fits.tsv", &fits, error));
+    return folder_add(all->result.folder, "parameters.tsv", &parameters, error);
+}
+
+static evoke_status write_failures(fitting *all, evoke_error *error)
+{
+    text_buffer text = fit_table(all->pool, "subject model reason");
+    const char *first = NULL;
+    size_t people = 0;
+    for (size_t person = 0; person < all->people.count; person++) {
+        const size_t before = text.length;
+        for (size_t model = 0; model < all->models.count; model++) {
+            const char *name = all->people.items[person].name,
+                       *reason = fit_at(all, model, person)->failure;
+            if (!reason)
+                continue;
+            first = first ? first : pool_format(all->pool, "'%s': %s", name, reason);
+            text_cell(&text, name);
+            text_cell(&text, all->models.items[model]->name);
+            text_cell(&text, reason);
+            text_end_row(&text);
+        }
+        people += text.length > before;
+    }
+    if (people == 0)
+        return EVOKE_OK;
+    APPEND(all->findings, all->pool,
+           pool_format(all->pool,
+                       "%zu of %zu people could not be fitted, as failures.tsv lists. %s.", people,
+                       all->people.count, first));
+    return folder_add(all->result.folder, "failures.tsv", &text, error);
+}
+
+/* A row a person, as `evoke predict` and --parameters take it. */
+static evoke_status write_participants(const fitting *all, size_t index, evoke_error *error)
+{
+    const evoke_choice_model *model = all->models.items[index];
+    text_buffer text = {.pool = all->pool};
+    /* Under the heading "agent", ids need be unique only within a group. */
+    text_cell(&text, all->people.items->id == all->people.items->name ? "participant_id" : "agent");
+    if (all->groups.count)
+        text_cell(&text, "group");
+    for (size_t k = 0; k < model->dimensions; k++)
+        text_cell(&text, model->parameters[k].name);
+    text_end_row(&text);
+    for (size_t person = 0; person < all->people.count; person++) {
+        const participant *who = &all->people.items[person];
+        const person_fit *fit = fit_at(all, index, person);
+        if (fit->failure)
+            continue;
+        text_cell(&text, who->id);
+        if (all->groups.count)
+            text_cell(&text, who->group ? who->group : UNGROUPED);
+        for (size_t k = 0; k < model->dimensions; k++)
+            text_number(&text, fit->best.parameters[k]);
+        text_end_row(&text);
+    }
+    return folder_add(
+        all->result.folder,
+        pool_format(all->pool, "participants/%s.tsv", text_slug(all->pool, model->name)), &text,
+        error);
+}
+
+static void add_summary(const fitting *all, size_t model, size_t k, size_t sample, double *values,
+                        text_buffer *text)
+{
+    const evoke_parameter *parameter = &all->models.items[model]->parameters[k];
+    const size_t count = fit_gather(all, model, sample, FIT_FIELD(best.parameters, k), values);
+    const evoke_summary summary = evoke_summarise(values, count);
+    size_t bounded = 0;
+    for (size_t person = 0; person < all->people.count; person++) {
+        const person_fit *fit = fit_at(all, model, person);
+        bounded += !fit->failure && fit->best.on_bound[k] && fit_in_sample(all, person, sample);
+    }
+    text_cell(text, all->models.items[model]->name);
+    text_cell(text, parameter->name);
+    text_cell(text, fit_sample_name(all, sample));
+    text_count(text, count);
+    text_rounded(text, summary.mean);
+    text_rounded(text, summary.sd);
+    text_rounded(text, fit_median(values, count));
+    text_count(text, bounded);
+    text_number(text, parameter->lower);
+    text_number(text, parameter->upper);
+    text_end_row(text);
+}
+
+evoke_status fit_write_people(fitting *all, evoke_error *error)
+{
+    text_buffer summary =
+        fit_table(all->pool, "model parameter group n mean sd median on_bound lower upper");
+    double *values;
+    ALLOCATE(values, all->pool, all->people.count);
+    TRY(write_fits(all, error));
+    TRY(write_failures(all, error));
+    for (size_t model = 0; model < all->models.count; model++) {
+        TRY(write_participants(all, model, error));
+        for (size_t k = 0; k < all->models.items[model]->dimensions; k++)
+            for (size_t sample = 0; sample < fit_samples(all); sample++)
+                add_summary(all, model, k, sample, values, &summary);
+    }
+    return folder_add(all->result.folder, "summary.tsv", &summary, error);
+}
