@@ -35,4 +35,4 @@ bold: {}
 
 figures:
   columns: 3
-  panels: [preferences, net_score, erp, amplitude, bold, bold_difference]
+  panels: [preferences, net_score, lfp, amplitude, bold, bold_difference]

@@ -250,7 +250,7 @@ static evoke_status read_bounds(memory_pool *pool, node *written, evoke_paramete
 static evoke_status read_free(memory_pool *pool, const node *written, agent_data *data,
                               evoke_error *error)
 {
-    double corners[2][EVOKE_MOST_PARAMETERS];
+    double corners[2][EVOKE_MOST_PARAMETERS] = {0};
     if (node_count(written) == 0 || node_count(written) > EVOKE_MOST_PARAMETERS)
         return REFUSE(error, "--free names %zu settings; give 1 to %d", node_count(written),
                       EVOKE_MOST_PARAMETERS);

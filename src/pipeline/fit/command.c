@@ -144,22 +144,25 @@ static evoke_status read_settings(fitting *all, section *keys, evoke_error *erro
 /* Unless the user has chosen, the figure has each panel for which there is a table. */
 static void choose_panels(const fitting *all)
 {
-    static const char *const panels[][2] = {
-        {"learning", "learning.tsv"},         {"scores", "ranking.tsv"},
-        {"frequencies", "ranking.tsv"},       {"predicted", "predicted.tsv"},
-        {"parameters", "summary.tsv"},        {"estimates", "parameters.tsv"},
-        {"correlations", "correlations.tsv"}, {"recovery", "recovery.tsv"}};
+    static const struct {
+        const char *name, *table;
+        size_t least_models;
+    } panels[] = {{"learning", "learning.tsv", 1},         {"scores", "ranking.tsv", 2},
+                  {"frequencies", "ranking.tsv", 2},       {"predicted", "predicted.tsv", 1},
+                  {"parameters", "summary.tsv", 2},        {"estimates", "parameters.tsv", 1},
+                  {"correlations", "correlations.tsv", 1}, {"recovery", "recovery.tsv", 1}};
     memory_pool *pool = all->pool;
     node *figures = node_find(all->result.settings, "figures");
     if (node_find(figures, "panels"))
         return;
     node *list = node_put(pool, figures, "panels", node_new(pool, NODE_LIST));
     for (size_t i = 0; i < COUNT_OF(panels); i++) {
-        const bool of_several = i == 1 || i == 2 || i == 4;
-        if (file_exists(path_join(pool, all->result.folder->draft, panels[i][1])) &&
-            (!of_several || all->models.count > 1))
-            node_append(pool, list, node_of_text(pool, panels[i][0]));
+        if (file_exists(path_join(pool, all->result.folder->draft, panels[i].table)) &&
+            all->models.count >= panels[i].least_models)
+            node_append(pool, list, node_of_text(pool, panels[i].name));
     }
+    if (!node_find(figures, "columns") && all->models.count > 1)
+        node_put(pool, figures, "columns", node_of_number(pool, all->groups.count > 1 ? 4 : 3));
 }
 
 static evoke_status fit_work(command_job *job, evoke_error *error)

@@ -98,11 +98,14 @@ static evoke_status read_decks(fitting *all, section *keys, evoke_error *error)
     TRY(section_whole(keys, "block", 1, EVOKE_MOST_CHOICES, &data->block_trials, error));
     TRY(choice_files_read(&all->paths, keys, all->job->listener, &data->read, error));
     all->result.identity = data->read.identity;
+    const bool by_file = data->read.files > 1 && data->read.people.count >= 3 * data->read.files &&
+                         !data->read.people.items->group && !section_get(keys, "participants");
+    if (by_file)
+        listener_notice(all->job->listener, "Each file holds several people, and is taken as a "
+                                            "group; --participants can say otherwise.");
     for (size_t i = 0; i < data->read.people.count; i++) {
         const gambler *who = &data->read.people.items[i];
-        /* Files that each hold several people are groups, until something says otherwise. */
-        const bool by_file =
-            data->read.files > 1 && data->read.people.count >= 3 * data->read.files;
+
         APPEND(all->people, all->pool,
                (participant){who->name, who->name,
                              who->group ? who->group
@@ -182,7 +185,7 @@ static evoke_status write_imaging(fitting *all, size_t model, evoke_error *error
         "agent: {player: aif, parameters: participants/aif.tsv}\n"
         "lfp: {}\nbold: {}\n%s"
         "# scan: {tr: 2, scans: 400}    # for regressors with a row for each scan\n"
-        "figures: {panels: [net_score, erp, bold, amplitude]}\ngroups: ",
+        "figures: {panels: [net_score, lfp, bold, amplitude]}\ngroups: ",
         text_figure(pool, data->payscale, 15),
         timed
             ? "timing: {after_s: 20}\n"

@@ -13,11 +13,10 @@ static evoke_axis categories(name_list names)
     return (evoke_axis){.categories = names.items, .category_count = names.count};
 }
 
-static void add_learning(plotter *from, row_set rows, const char *title, size_t first_colour,
-                         evoke_panel *panel)
+static void add_learning(plotter *from, row_set rows, size_t first_colour, evoke_panel *panel)
 {
     const name_list groups = rows_distinct(rows, "group");
-    evoke_plot plot = {.title = title, .y_rules = &zero, .y_rule_count = 1};
+    evoke_plot plot = {.y_rules = &zero, .y_rule_count = 1};
     for (size_t i = 0; i < groups.count; i++) {
         const row_set own = rows_where(rows, "group", groups.items[i]);
         plot_add_series(
@@ -36,11 +35,12 @@ evoke_status panel_learning(plotter *from, evoke_panel *panel, evoke_error *erro
     TRY(plot_rows(from, "learning.tsv", &rows, error));
     const row_set groups = rows_where(rows, "kind", "group");
     *panel = (evoke_panel){.x = {.label = "Block", .whole = true},
-                           .y.label = "Net score, (C + D) \u2212 (A + B)",
+                           .y.label = "Net score",
+                           .width = groups.count ? 2 : 1,
                            .own_legend = true};
-    add_learning(from, rows_where(rows, "kind", "learning"), NULL,
-                 rows_distinct(groups, "group").count, panel);
-    add_learning(from, groups, NULL, 0, panel);
+    add_learning(from, rows_where(rows, "kind", "learning"), rows_distinct(groups, "group").count,
+                 panel);
+    add_learning(from, groups, 0, panel);
     return EVOKE_OK;
 }
 
@@ -49,8 +49,8 @@ evoke_status panel_net_score(plotter *from, evoke_panel *panel, evoke_error *err
     row_set rows;
     evoke_plot plot = {.y_rules = &zero, .y_rule_count = 1};
     TRY(plot_rows(from, "courses.tsv", &rows, error));
-    *panel = (evoke_panel){.x = {.label = "Block of 20 cards", .whole = true},
-                           .y.label = "Net score, (C + D) \u2212 (A + B)"};
+    *panel =
+        (evoke_panel){.x = {.label = "Block of 20 cards", .whole = true}, .y.label = "Net score"};
     plot_add_groups(
         from, &plot, rows_where(rows, "measure", "net_score"),
         &(series_columns){.x = "x", .y = "mean", .spread = "sem", .mark = EVOKE_MARKED});
@@ -196,21 +196,24 @@ evoke_status panel_estimates(plotter *from, evoke_panel *panel, evoke_error *err
                shrunk = rows_between(rows, "shrunk", -INFINITY, INFINITY).count;
     groups.items += grouped; /* past "everybody" */
     groups.count -= grouped;
-    *panel = (evoke_panel){.x = categories(groups),
+    *panel = (evoke_panel){.x = {.least = -0.6, .most = (double)groups.count - 0.4, .hidden = true},
+                           .own_legend = true,
                            .y = {.label = pool_format(from->pool, "%s, %s", plot_label(from, model),
                                                       shrunk ? "empirical Bayes" : "estimates"),
                                  .separate = true},
                            .plot_columns = smaller(parameters.count, groups.count > 4 ? 2 : 8),
                            .width = parameters.count > 2 ? SIZE_MAX : 1};
-    panel->x.hidden = !grouped;
+
     for (size_t k = 0; k < parameters.count; k++) {
         const row_set own = rows_where(rows, "parameter", parameters.items[k]);
         evoke_series *series;
         ALLOCATE(series, from->pool, 2 * groups.count + 1);
-        for (size_t g = 0; g < groups.count; g++)
+        for (size_t g = 0; g < groups.count; g++) {
             TRY(add_cloud(from, grouped ? rows_where(own, "group", groups.items[g]) : own,
                           shrunk ? "shrunk" : "estimate", g, plot_colour(from, groups.items[g], g),
                           series + 2 * g, error));
+            series[2 * g].label = grouped ? plot_label(from, groups.items[g]) : NULL;
+        }
         panel_add_plot(from, panel,
                        &(evoke_plot){.title = parameters.items[k],
                                      .series = series,
@@ -274,6 +277,7 @@ evoke_status panel_recovery(plotter *from, evoke_panel *panel, evoke_error *erro
     *panel = (evoke_panel){.x = {.label = "True", .separate = true},
                            .y = {.label = "Recovered", .separate = true},
                            .plot_columns = lines ? (tested.count + lines - 1) / lines : 0,
+                           .height = lines > 1 ? 1.3 : 1,
                            .width = tested.count > 2 ? SIZE_MAX : 1};
     for (size_t i = 0; rho && i < tested.count; i++) {
         const char *model = rows_text(tested, i, "model"),

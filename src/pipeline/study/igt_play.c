@@ -121,13 +121,16 @@ static evoke_status check_overrides(const igt_group *task, const evoke_model *mo
 {
     const evoke_settings *ours = &task->model->settings, *theirs = &model->settings;
     bool same = ours->alpha == theirs->alpha && ours->beta == theirs->beta &&
-                ours->eta == theirs->eta && ours->omega == theirs->omega;
+                ours->eta == theirs->eta && ours->omega == theirs->omega &&
+                ours->defects == theirs->defects;
     for (evoke_kind kind = 0; kind < EVOKE_KINDS; kind++)
         same &= model->arrays[kind][0] == task->model->arrays[kind][0] &&
                 model->counts[kind][0] == task->model->counts[kind][0];
     if (!same)
-        return REFUSE(error, "in the igt task, alpha, beta, eta, omega and the arrays follow from "
-                             "the player; set its 'parameters' instead");
+        return REFUSE(
+            error,
+            "in the igt task, alpha, beta, eta, omega, the scheme and the arrays follow from "
+            "the player; set its 'parameters' instead");
     if (!task->is_aif && theirs->sensitivity != 1)
         return REFUSE(error,
                       "sensitivity scales the preferences of aif, and %s has none; set its "

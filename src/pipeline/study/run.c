@@ -23,7 +23,7 @@ evoke_status study_begin_result(study *whole, result_writer *result, evoke_error
     for (size_t i = 0; i < whole->renamed.count; i++)
         whole->renamed.items[i].written->text = whole->renamed.items[i].path;
     TRY(result_begin(result, error));
-    if (!whole->groups.items->task->episodic)
+    if (!whole->groups.items->task->episodic && whole->groups.items->task != &task_igt)
         model_tell_scheme(whole->pool, whole->groups.items->trials, whole->job->listener);
     return EVOKE_OK;
 }
