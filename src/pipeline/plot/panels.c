@@ -31,5 +31,7 @@ const panel_kind panel_kinds[] = {
     {"estimates", panel_estimates},
     {"correlations", panel_correlations},
     {"recovery", panel_recovery},
+    {"power", panel_power},
+    {"needed", panel_needed},
     {NULL, NULL},
 };

@@ -118,6 +118,7 @@ panel_builder panel_preferences, panel_reward, panel_tics, panel_lfp, panel_ampl
     panel_bold_difference, panel_region_lfp, panel_region_bold, panel_erp, panel_erp_difference;
 panel_builder panel_sweep, panel_sweep_effect;
 panel_builder panel_beliefs, panel_units, panel_spectrum, panel_dopamine, panel_learned;
+panel_builder panel_power, panel_needed;
 
 panel_builder panel_design, panel_collinearity;
 

@@ -21,6 +21,7 @@ evoke_status batch_add_bold(batch *agents, evoke_error *error)
         for (size_t region = 0; who->has_signal && region < whole->regions.count; region++) {
             number_list *bold = &who->signals[SIGNAL_BOLD][region];
             RESERVE(*bold, &agents->pool, who->origin);
+            bold->count = 0;
             for (size_t run = 0; run < who->run_ends.count;
                  bold->count = who->run_ends.items[run++]) {
                 APPEND(constants, &agents->pool, who->bold.constants);
