@@ -43,6 +43,7 @@ extern const cli_command cli_bold;
 extern const cli_command cli_plot;
 extern const cli_command cli_fit;
 extern const cli_command cli_power;
+extern const cli_command cli_merge;
 extern const cli_command cli_predict;
 extern const cli_command cli_export;
 extern const cli_command cli_locate;

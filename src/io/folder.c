@@ -267,6 +267,11 @@ static evoke_status list_draft(const result_folder *folder, const char *inside, 
     return EVOKE_OK;
 }
 
+evoke_status folder_list_draft(const result_folder *folder, name_list *files, evoke_error *error)
+{
+    return list_draft(folder, ".", files, error);
+}
+
 static evoke_status replace(result_folder *folder, const name_list *files, evoke_error *error)
 {
     TRY(roll_forward(folder->pool, folder->target, error));
@@ -281,7 +286,7 @@ evoke_status folder_publish(result_folder *folder, evoke_error *error)
 {
     name_list files = {0};
     text_buffer text = {.pool = folder->pool};
-    TRY(list_draft(folder, ".", &files, error));
+    TRY(folder_list_draft(folder, &files, error));
     text_add(&text, "%s\n", heading_of(folder));
     for (size_t i = 0; i < files.count; i++)
         text_add(&text, "%s\n", files.items[i]);

@@ -28,6 +28,8 @@ EVOKE_CHECKED evoke_status folder_open(memory_pool *pool, const char *target, ui
  * different files at once. Fails if the text's pool ran out of memory. */
 EVOKE_CHECKED evoke_status folder_add(const result_folder *folder, const char *name,
                                       const text_buffer *text, evoke_error *error);
+EVOKE_CHECKED evoke_status folder_list_draft(const result_folder *folder, name_list *files,
+                                             evoke_error *error);
 EVOKE_CHECKED evoke_status folder_publish(result_folder *folder, evoke_error *error);
 
 /* Before reading a result: completes an interrupted replacement. */

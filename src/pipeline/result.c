@@ -53,6 +53,13 @@ static evoke_status write_record(const result_writer *result, evoke_error *error
     return folder_add(result->folder, "run.json", &text, error);
 }
 
+evoke_status result_publish(result_writer *result, evoke_error *error)
+{
+    TRY(write_record(result, error));
+    TRY(listener_progress(result->job->listener, 1, error));
+    return folder_publish(result->folder, error);
+}
+
 evoke_status result_finish(result_writer *result, const name_list *findings, evoke_error *error)
 {
     const command_job *job = result->job;
@@ -61,9 +68,7 @@ evoke_status result_finish(result_writer *result, const name_list *findings, evo
     for (size_t i = 0; i < figures.count; i++)
         TRY(folder_add(result->folder, figures.items[i].name, &figures.items[i].bytes, error));
     result_time(result, "figures");
-    TRY(write_record(result, error));
-    TRY(listener_progress(job->listener, 1, error));
-    TRY(folder_publish(result->folder, error));
+    TRY(result_publish(result, error));
     for (size_t i = 0; i < findings->count; i++)
         listener_notice(job->listener, "%s", findings->items[i]);
     listener_notice(job->listener, "Tables:  %s/", result->folder->target);

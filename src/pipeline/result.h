@@ -29,6 +29,9 @@ void result_time(result_writer *result, const char *stage);
 EVOKE_CHECKED evoke_status result_finish(result_writer *result, const name_list *findings,
                                          evoke_error *error);
 
+/* The part of that which writes run.json and publishes. */
+EVOKE_CHECKED evoke_status result_publish(result_writer *result, evoke_error *error);
+
 /* Refuses settings whose "format" is newer than ours. */
 EVOKE_CHECKED evoke_status result_check_format(const node *settings, evoke_error *error);
 

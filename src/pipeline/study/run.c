@@ -1,7 +1,7 @@
 /* `evoke run`: from a study to its result folder. */
 #include "pipeline/export/export.h"
 #include "pipeline/result.h"
-#include "pipeline/sweep/sweep.h"
+#include "pipeline/shard/shard.h"
 
 evoke_status study_write_inputs(const study *whole, const result_folder *folder, evoke_error *error)
 {
@@ -28,24 +28,30 @@ evoke_status study_begin_result(study *whole, result_writer *result, evoke_error
     return EVOKE_OK;
 }
 
+evoke_status study_conclude(const study *whole, const group_results *results, result_writer *result,
+                            evoke_error *error)
+{
+    name_list findings = {0};
+    TRY(study_report(whole, results, result->folder, error));
+    TRY(study_compare(whole, results, result->folder, &findings, error));
+    if (whole->tr > 0 && (whole->keep & KEEP_EPOCHS) && (whole->keep & KEEP_TRACES))
+        TRY(design_report(whole->job, whole->root, result->folder, &findings, error));
+    TRY(study_write_methods(whole, result->folder, error));
+    TRY(study_write_inputs(whole, result->folder, error));
+    result_time(result, "statistics");
+    return result_finish(result, &findings, error);
+}
+
 evoke_status study_run(study *whole, evoke_error *error)
 {
     result_writer result;
     TRY(study_begin_result(whole, &result, error));
     group_results *results = NULL;
-    name_list findings = {0};
     if (whole->keep & KEEP_TRACES)
         TRY(study_tune_electrode(whole, error));
     TRY(study_simulate(whole, result.folder, &results, error));
     result_time(&result, "simulation");
-    TRY(study_report(whole, results, result.folder, error));
-    TRY(study_compare(whole, results, result.folder, &findings, error));
-    if (whole->tr > 0 && (whole->keep & KEEP_EPOCHS) && (whole->keep & KEEP_TRACES))
-        TRY(design_report(whole->job, whole->root, result.folder, &findings, error));
-    TRY(study_write_methods(whole, result.folder, error));
-    TRY(study_write_inputs(whole, result.folder, error));
-    result_time(&result, "statistics");
-    return result_finish(&result, &findings, error);
+    return study_conclude(whole, results, &result, error);
 }
 
 static evoke_status run_work(command_job *job, evoke_error *error)
@@ -54,7 +60,10 @@ static evoke_status run_work(command_job *job, evoke_error *error)
     study whole;
     TRY(command_input(job, "a pipeline: a file, or a name that `evoke new` lists", &input, error));
     TRY(study_load(job, input, &whole, error));
+    const node *shard = section_get(&job->options, "shard");
     TRY(section_close(&job->options, error));
+    if (shard)
+        return shard_run(&whole, shard, error);
     if (node_find(whole.root, "sweep"))
         return sweep_run(&whole, error);
     TRY(study_read(&whole, error));

@@ -59,15 +59,16 @@ static evoke_status play_batch(simulation *run, size_t first, batch *agents, evo
     return pool_check(&agents->pool, error);
 }
 
-static evoke_status keep_name(simulation *run, const char **name, evoke_error *error)
+static evoke_status keep_name(memory_pool *pool, name_list *names, const char **name,
+                              evoke_error *error)
 {
     size_t i = 0;
-    while (i < run->names.count && strcmp(run->names.items[i], *name) != 0)
+    while (i < names->count && strcmp(names->items[i], *name) != 0)
         i++;
-    if (i == run->names.count)
-        APPEND(run->names, run->whole->pool, pool_format(run->whole->pool, "%s", *name));
-    *name = run->names.items[i];
-    return pool_check(run->whole->pool, error);
+    if (i == names->count)
+        APPEND(*names, pool, pool_format(pool, "%s", *name));
+    *name = names->items[i];
+    return pool_check(pool, error);
 }
 
 #define COPY_LIST(kept, source)                                                                    \
@@ -76,14 +77,13 @@ static evoke_status keep_name(simulation *run, const char **name, evoke_error *e
         (kept).count = (source).count;                                                             \
         for (size_t item = 0; item < (source).count; item++) {                                     \
             (kept).items[item] = (source).items[item];                                             \
-            TRY(keep_name(run, &(kept).items[item].name, error));                                  \
+            TRY(keep_name(pool, names, &(kept).items[item].name, error));                          \
         }                                                                                          \
     } while (0)
 
-static evoke_status keep_summary(simulation *run, const agent_summary *summary, agent_summary *kept,
-                                 evoke_error *error)
+evoke_status summary_keep(memory_pool *pool, name_list *names, const agent_summary *summary,
+                          agent_summary *kept, evoke_error *error)
 {
-    memory_pool *pool = run->whole->pool;
     COPY_LIST(kept->settings, summary->settings);
     COPY_LIST(kept->measures, summary->measures);
     COPY_LIST(kept->courses, summary->courses);
@@ -92,6 +92,14 @@ static evoke_status keep_summary(simulation *run, const agent_summary *summary, 
         ALLOCATE(copy->values, pool, copy->count);
         numbers_copy(copy->values, summary->courses.items[i].values, copy->count);
     }
+    return EVOKE_OK;
+}
+
+evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t samples,
+                              evoke_error *error)
+{
+    RESERVE(*tallies, pool, samples);
+    tallies->count = larger(tallies->count, samples);
     return EVOKE_OK;
 }
 
@@ -127,13 +135,13 @@ static evoke_status hand_in(simulation *run, batch *agents, evoke_error *error)
     const study *whole = run->whole;
     for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++) {
         group_results *results = &run->results[who->group - whole->groups.items];
-        TRY(keep_summary(run, &who->summary, &results->agents[who->index], error));
+        TRY(summary_keep(whole->pool, &run->names, &who->summary, &results->agents[who->index],
+                         error));
         for (signal_kind kind = 0; who->writes && kind < SIGNAL_KINDS; kind++)
             for (size_t region = 0;
                  region < whole->regions.count && who->signals[kind][region].count; region++) {
-                RESERVE(results->tallies[kind][region], whole->pool, who->origin);
-                results->tallies[kind][region].count =
-                    larger(results->tallies[kind][region].count, who->origin);
+                TRY(tallies_lengthen(whole->pool, &results->tallies[kind][region], who->origin,
+                                     error));
                 TRY(evoke_tally_add(results->tallies[kind][region].items,
                                     who->signals[kind][region].items, who->origin, error));
             }
@@ -145,40 +153,53 @@ static evoke_status hand_in(simulation *run, batch *agents, evoke_error *error)
 
 /* Full batches fill the vector lanes best; but large models fill them alone, and a person with
  * many imaginings is a batch already. */
-static size_t batch_size(const study *whole)
+static size_t batch_size(const study *whole, size_t agents)
 {
     const study_group *group = whole->groups.items;
     const evoke_model *model = group_model(group);
     const bool imagines = group->people.count && group->task->episodic && whole->has_lfp;
     const size_t threads = (size_t)whole->job->threads,
-                 rounds = (whole->agents + BATCH * threads - 1) / (BATCH * threads);
+                 rounds = (agents + BATCH * threads - 1) / (BATCH * threads);
     if (imagines || whole->shares_world || model->shape.policies * study_unit_count(model) > 4096)
         return 1;
-    return (whole->agents + rounds * threads - 1) / (rounds * threads);
+    return (agents + rounds * threads - 1) / (rounds * threads);
+}
+
+evoke_status results_new(const study *whole, group_results **results, evoke_error *error)
+{
+    ALLOCATE(*results, whole->pool, whole->groups.count);
+    for (size_t i = 0; i < whole->groups.count; i++)
+        ALLOCATE((*results)[i].agents, whole->pool, whole->groups.items[i].agents);
+    return EVOKE_OK;
+}
+
+evoke_status study_simulate_part(const study *whole, size_t first, size_t end,
+                                 const result_folder *folder, group_results **results,
+                                 evoke_error *error)
+{
+    TRY(results_new(whole, results, error));
+    simulation run = {.whole = whole,
+                      .folder = folder,
+                      .results = *results,
+                      .progress = {.listener = whole->job->listener, .total = end - first}};
+    const size_t size = batch_size(whole, larger(end - first, 1));
+#pragma omp parallel for schedule(dynamic) ordered num_threads(                                    \
+    whole->job->threads) if (!whole->shares_world)
+    for (size_t next = first; next < end; next += size) {
+        batch agents = {.count = smaller(size, end - next)};
+        evoke_error failure;
+        evoke_status status = play_batch(&run, next, &agents, &failure);
+#pragma omp ordered
+        if (status == EVOKE_OK)
+            status = hand_in(&run, &agents, &failure);
+        progress_report(&run.progress, next, agents.count, status, &failure);
+        pool_free(&agents.pool);
+    }
+    return progress_result(&run.progress, error);
 }
 
 evoke_status study_simulate(const study *whole, const result_folder *folder,
                             group_results **results, evoke_error *error)
 {
-    simulation run = {.whole = whole,
-                      .folder = folder,
-                      .progress = {.listener = whole->job->listener, .total = whole->agents}};
-    ALLOCATE(run.results, whole->pool, whole->groups.count);
-    for (size_t i = 0; i < whole->groups.count; i++)
-        ALLOCATE(run.results[i].agents, whole->pool, whole->groups.items[i].agents);
-    *results = run.results;
-    const size_t size = batch_size(whole);
-#pragma omp parallel for schedule(dynamic) ordered num_threads(                                    \
-    whole->job->threads) if (!whole->shares_world)
-    for (size_t first = 0; first < whole->agents; first += size) {
-        batch agents = {.count = smaller(size, whole->agents - first)};
-        evoke_error failure;
-        evoke_status status = play_batch(&run, first, &agents, &failure);
-#pragma omp ordered
-        if (status == EVOKE_OK)
-            status = hand_in(&run, &agents, &failure);
-        progress_report(&run.progress, first, agents.count, status, &failure);
-        pool_free(&agents.pool);
-    }
-    return progress_result(&run.progress, error);
+    return study_simulate_part(whole, 0, whole->agents, folder, results, error);
 }

@@ -139,16 +139,32 @@ EVOKE_CHECKED evoke_status subject_write(subject *who, evoke_error *error);
 EVOKE_CHECKED evoke_status example_write(subject *who, evoke_error *error);
 void example_learned(subject *who, const evoke_agent *agent, size_t episode);
 
+typedef LIST(evoke_tally) tally_list;
+
 /* What stays of a group: each agent's summary, and the sums of its signals. */
 typedef struct {
     agent_summary *agents;
-    LIST(evoke_tally) tallies[SIGNAL_KINDS][MOST_REGIONS];
+    tally_list tallies[SIGNAL_KINDS][MOST_REGIONS];
 } group_results;
 
 /* simulate.c: plays every agent. `folder` may be null. results[group] comes from the study's pool.
  */
 EVOKE_CHECKED evoke_status study_simulate(const study *whole, const result_folder *folder,
                                           group_results **results, evoke_error *error);
+
+/* The same for the agents from `first` up to `end`, counted through all the groups. */
+EVOKE_CHECKED evoke_status study_simulate_part(const study *whole, size_t first, size_t end,
+                                               const result_folder *folder, group_results **results,
+                                               evoke_error *error);
+
+/* Building results. `names` holds each name that is kept, once. */
+EVOKE_CHECKED evoke_status results_new(const study *whole, group_results **results,
+                                       evoke_error *error);
+EVOKE_CHECKED evoke_status summary_keep(memory_pool *pool, name_list *names,
+                                        const agent_summary *summary, agent_summary *kept,
+                                        evoke_error *error);
+EVOKE_CHECKED evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t samples,
+                                            evoke_error *error);
 
 /* report.c: the groups' tables. compare.c: their statistics, with lines for the terminal. */
 EVOKE_CHECKED evoke_status study_report(const study *whole, const group_results *results,
@@ -180,6 +196,9 @@ EVOKE_CHECKED evoke_status results_course(memory_pool *pool, const group_results
 EVOKE_CHECKED evoke_status study_run(study *whole, evoke_error *error);
 EVOKE_CHECKED evoke_status study_begin_result(study *whole, result_writer *result,
                                               evoke_error *error);
+/* What follows the simulation: tables, statistics, figures and publishing. */
+EVOKE_CHECKED evoke_status study_conclude(const study *whole, const group_results *results,
+                                          result_writer *result, evoke_error *error);
 EVOKE_CHECKED evoke_status study_write_inputs(const study *whole, const result_folder *folder,
                                               evoke_error *error);
 

@@ -1,0 +1,17 @@
+#include "cli/cli.h"
+
+const cli_command cli_merge = {
+    .name = "merge",
+    .inputs = "DIR...",
+    .summary = "join the shards of a run that was split over machines",
+    .details = "Joins all the folders that `evoke run --shard I/N` wrote, given in any order.\n"
+               "The tables are the same, byte for byte, as those of one run.",
+    .example = "evoke merge outputs/anhedonia-shard-* -o outputs/anhedonia",
+    .perform = evoke_command_merge,
+    .options =
+        {
+            {"--output", "DIR", "the result folder (default: outputs/NAME)"},
+            OPTION_THREADS,
+            OPTION_OVERWRITE,
+        },
+};
