@@ -79,8 +79,8 @@ static int parse(const cli_command *command, int count, char **arguments, const 
 
 static int perform(const cli_command *command, int count, char **arguments)
 {
-    const char **inputs = calloc((size_t)count, sizeof *inputs);
-    evoke_option *options = calloc((size_t)count, sizeof *options);
+    const char **inputs = calloc((size_t)count + 1, sizeof *inputs);
+    evoke_option *options = calloc((size_t)count + 1, sizeof *options);
     evoke_request request = {.inputs = inputs, .options = options, .listener = terminal_open()};
     int exit_status = inputs && options
                           ? parse(command, count, arguments, inputs, options, &request)
