@@ -76,7 +76,8 @@ typedef struct {
     const evoke_decision *recorded; /* if not null, these `decisions` take the world's place */
     const double *script; /* if not null, [state][action] weights take the agent's place */
     /* Players that differ only in this number imagine outcomes that are spread evenly over the
-     * possibilities, so that their average settles quickly. */
+     * possibilities, so that their average settles quickly. The odd and the even are independent of
+     * each other. */
     size_t imagining;
 } evoke_episodes;
 

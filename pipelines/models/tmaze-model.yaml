@@ -42,4 +42,4 @@ likelihood:                             # later rules win
     - {location: right, context: food right, gives: {food: 0.95, shock: 0.05}}
 
 log_preferences:
-  food: {food: 3, shock: -3}
+  food: {food: 3, shock: -5}

@@ -236,7 +236,8 @@ evoke_status mat_read(memory_pool *pool, file_content file, node **root, evoke_e
         return REFUSE(error, "%s holds more than the limit of %.0f values; save the model alone",
                       file.name, MOST_VALUES);
     if (node_count(*root) == 0)
-        return REFUSE(error, "%s is cut short or damaged; save or copy it again", file.name);
+        return REFUSE(error, "%s is cut short or damaged; copy it again, or save it with -v7",
+                      file.name);
     (*root)->file = file.name;
     return EVOKE_OK;
 }

@@ -104,12 +104,15 @@ static evoke_status finish_decision(episode_player *player, evoke_error *error)
     return EVOKE_OK;
 }
 
-/* A Kronecker sequence over the imaginings, with a step for each draw of a trial. */
+/* A Kronecker sequence over the imaginings, with a step for each draw of a trial. Neighbouring
+ * trials meet in the filter, so they take different steps, or their draws would move as one. */
 static double imagine_draw(episode_player *player, size_t draw)
 {
-    static const double primes[] = {2, 5, 3, 7, 11, 13, 17, 19};
-    const double shifted = evoke_random_uniform(&player->imagination) +
-                           (double)player->plan.imagining * sqrt(primes[draw % COUNT_OF(primes)]);
+    static const double primes[] = {2, 5, 3, 13, 7, 11, 17, 19, 23, 29, 31, 41};
+    const size_t place = player->plan.imagining / 2;
+    const double shifted =
+        evoke_random_uniform(&player->imagination) +
+        (double)place * sqrt(primes[(2 * draw + player->base.trial % 2) % COUNT_OF(primes)]);
     return shifted - floor(shifted);
 }
 
@@ -191,7 +194,9 @@ evoke_status evoke_player_of_episodes(const evoke_seat *seat, const evoke_episod
     made->plan = *episodes;
     made->states = shape->states[0];
     made->actions = shape->actions[0];
-    made->imagination = evoke_random_stream(seat->seed, seat->group, seat->agent, "imagination");
+    made->imagination =
+        evoke_random_stream(seat->seed, seat->group, seat->agent,
+                            episodes->imagining % 2 ? "second imagination" : "imagination");
     const evoke_status status =
         episodes->script ? EVOKE_OK : player_new_agent(&made->base, model, &made->agent, error);
     if (status == EVOKE_OK)

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import h5py
 import hdf5storage
 import numpy as np
 import pytest
@@ -117,6 +118,13 @@ def test_version_7_3():
     hdf5storage.savemat(
         "model.mat", {"mdp": tmaze_struct()}, format="7.3", store_python_metadata=False
     )
+
+    def terminate(_, item):  # as MATLAB does; matio drops the last letter of a name that is not
+        if "MATLAB_class" in item.attrs:
+            item.attrs["MATLAB_class"] = np.array(item.attrs["MATLAB_class"], dtype="S16")
+
+    with h5py.File("model.mat", "a") as file:
+        file.visititems(terminate)
     assert_trials_match(solve("model.mat"), spm_case("tmaze_d")["trials"][:1])
     whole = Path("model.mat").read_bytes()
     refused("solve", write("cut.mat", whole[: len(whole) // 2]), says="cut short")
@@ -253,10 +261,9 @@ def test_a_cut_mat_file_is_an_error(file):
 
 
 def test_negative_precision_is_reported():
-    case = spm_case("e_habits")
-    case["model"] |= {"beta": 0.01, "zeta": 50}
-    refused(
-        "solve",
-        write("case.json", without_answers(case)),
-        says="precision of policies turned negative",
-    )
+    # Habit says left, but the agent finds itself on the right, which it likes far better.
+    moves = [[[1, 0], [1, 0]], [[0, 1], [0, 1]]]
+    model = {"A": [[[1, 0], [0, 1]]], "B": [moves], "C": [[0, 3]], "V": [[[1], [2]]] * 2}
+    model |= {"E": [1, 1e-9], "beta": 0.5, "zeta": 30}
+    case = {"model": model, "trials": [{"o": [[1, 2, 2]], "u": [[2, 2]]}]}
+    refused("solve", "-", stdin=json.dumps(case), says="precision of policies turned negative")

@@ -70,6 +70,9 @@ evoke_status design_build(memory_pool *pool, const stored_result *stored, const 
                          : of_precision                                         ? epoch->precision
                                                                                 : epoch->rms;
         }
+        /* A run's first epoch has no earlier belief to step from, and would be an outlier. */
+        if (only && !of_precision)
+            heights[0] = NAN;
         if (only && !centre(heights, run->epoch_count))
             continue;
         design->modulation[column] = heights;

@@ -41,9 +41,10 @@ static evoke_status export_work(command_job *job, evoke_error *error)
     stored_result stored = {.job = job};
     exporter work = {.stored = &stored};
     TRY(command_input(job, "a result folder", &input, error));
-    TRY(section_choice(&job->options, "to", forms, FORMS, &form, error));
-    if (form == FORMS)
+    node *wanted = section_get(&job->options, "to");
+    if (!wanted)
         return REFUSE(error, "say what to write: --to bids, --to mat or --to regressors");
+    TRY(node_choice(pool, wanted, "form", forms, FORMS, &form, error));
     TRY(result_open(pool, input, &settings, error));
     stored.folder = input;
     /* The tables alone can go to MATLAB; everything else needs each agent's signals. */
