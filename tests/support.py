@@ -63,9 +63,7 @@ def run(pipeline, folder="out", *more, isa=None, **settings):
 
 
 def table(source):
-    return pd.read_csv(
-        source, sep="\t", float_precision="round_trip", keep_default_na=False, na_values=["n/a"]
-    )
+    return pd.read_csv(source, sep="\t", keep_default_na=False, na_values=["n/a"])
 
 
 def write(name, text):

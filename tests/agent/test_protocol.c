@@ -4,12 +4,16 @@
 #include <evoke/agent.h>
 #include <math.h>
 
-static const double identity[] = {1, 0, 0, 1}, moves[] = {1, 0, 1, 0, 0, 1, 0, 1}, ones[] = {1, 1, 1, 1, 1, 1, 1, 1};
+static const double identity[] = {1, 0, 0, 1}, moves[] = {1, 0, 1, 0, 0, 1, 0, 1},
+                    ones[] = {1, 1, 1, 1, 1, 1, 1, 1};
 static const int both_actions[] = {0, 1}, first = 0, second = 1;
 
 static evoke_model two_states(void)
 {
-    return (evoke_model){.shape = {1, 1, 2, 2, {2}, {2}, {2}, false}, .arrays = {[EVOKE_A] = {identity}, [EVOKE_B] = {moves}}, .policies = both_actions, .settings = evoke_settings_default()};
+    return (evoke_model){.shape = {1, 1, 2, 2, {2}, {2}, {2}, false},
+                         .arrays = {[EVOKE_A] = {identity}, [EVOKE_B] = {moves}},
+                         .policies = both_actions,
+                         .settings = evoke_settings_default()};
 }
 
 static void infer(evoke_agent *agent, int outcome, evoke_error *error)
@@ -44,7 +48,8 @@ TEST(steps_out_of_order_are_refused)
     ASSERT_REFUSED(evoke_agent_end(agent, error), "must first observe and infer");
     ASSERT_REFUSED(evoke_agent_act(agent, &first, error), "must first observe");
     ASSERT_REFUSED(evoke_agent_observe(agent, &(int){2}, error), "has no outcome 2");
-    ASSERT_REFUSED(evoke_agent_observe_weights(agent, (double[]){NAN, 0}, error), "must be from 0 to 1");
+    ASSERT_REFUSED(evoke_agent_observe_weights(agent, (double[]){NAN, 0}, error),
+                   "must be from 0 to 1");
     infer(agent, 0, error);
     ASSERT_REFUSED(evoke_agent_act(agent, &(int){2}, error), "has no action 2");
     ASSERT_OK(evoke_agent_act(agent, &second, error));
@@ -66,7 +71,9 @@ TEST(a_missed_response_teaches_no_transition_and_an_unseen_outcome_no_likelihood
     infer(agent, -1, error);
     ASSERT_OK(evoke_agent_end(agent, error));
     ck_assert_double_eq(harness_distance(evoke_agent_counts(agent, EVOKE_B, 0), ones, 8), 0);
-    ck_assert_double_lt(harness_distance(evoke_agent_counts(agent, EVOKE_A, 0), (double[]){1.5, 1, 1.5, 1}, 4), 1e-12);
+    ck_assert_double_lt(
+        harness_distance(evoke_agent_counts(agent, EVOKE_A, 0), (double[]){1.5, 1, 1.5, 1}, 4),
+        1e-12);
     evoke_agent_free(agent);
 }
 
@@ -83,7 +90,8 @@ TEST_EACH(moving_policies_learn_habits_from_the_epochs_with_a_choice, 2)
     ASSERT_OK(evoke_agent_act(agent, &second, error));
     infer(agent, 1, error);
     ASSERT_OK(evoke_agent_end(agent, error));
-    ck_assert_double_eq_tol(evoke_agent_counts(agent, EVOKE_E, 0)[1], 1 + (index ? 0.5 : chosen), 1e-12);
+    ck_assert_double_eq_tol(evoke_agent_counts(agent, EVOKE_E, 0)[1], 1 + (index ? 0.5 : chosen),
+                            1e-12);
     evoke_agent_free(agent);
 }
 

@@ -9,7 +9,8 @@ TEST(vector_functions_agree_with_the_c_library)
     evoke_random random = evoke_random_stream(1, "", 0, "test");
     double worst = 0;
     for (int i = 0; i < 100000; i++) {
-        const double power = (evoke_random_uniform(&random) - 0.5) * (i % 2 ? 1400 : 2), x = exp(power);
+        const double power = (evoke_random_uniform(&random) - 0.5) * (i % 2 ? 1400 : 2),
+                     x = exp(power);
         worst = fmax(worst, fabs(lanes_exp(lanes_all(power))[0] / x - 1));
         worst = fmax(worst, fabs(lanes_log(lanes_all(x))[1] - log(x)) / fmax(1, fabs(power)));
     }
@@ -20,21 +21,28 @@ TEST(vector_functions_agree_with_the_c_library)
 TEST(streams_are_uniform_and_depend_on_every_key)
 {
     enum { DRAWS = 100000 };
-    evoke_random streams[] = {evoke_random_stream(1, "a", 0, "p"), evoke_random_stream(2, "a", 0, "p"), evoke_random_stream(1, "b", 0, "p"),
-                              evoke_random_stream(1, "a", 1, "p"), evoke_random_stream(1, "a", 0, "q")};
+    evoke_random streams[] = {
+        evoke_random_stream(1, "a", 0, "p"), evoke_random_stream(2, "a", 0, "p"),
+        evoke_random_stream(1, "b", 0, "p"), evoke_random_stream(1, "a", 1, "p"),
+        evoke_random_stream(1, "a", 0, "q")};
     evoke_random picks = evoke_random_stream(1, "", 0, "pick");
     double products[COUNT_OF(streams)] = {0}, picked = 0;
     for (int draw = 0; draw < DRAWS; draw++) {
         const double base = evoke_random_normal(&streams[0]);
         products[0] += base * base;
-        for (size_t i = 1; i < COUNT_OF(streams); i++) products[i] += base * evoke_random_normal(&streams[i]);
+        for (size_t i = 1; i < COUNT_OF(streams); i++)
+            products[i] += base * evoke_random_normal(&streams[i]);
         picked += (double)evoke_pick((double[]){3, 0, 1, 0}, 4, evoke_random_uniform(&picks));
     }
-    for (size_t i = 0; i < COUNT_OF(streams); i++) ck_assert_double_eq_tol(products[i] / DRAWS, i == 0, 0.015);
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        ck_assert_double_eq_tol(products[i] / DRAWS, i == 0, 0.015);
     ck_assert_double_eq_tol(picked / DRAWS, 0.5, 0.01);
 }
 
-static void count_release(void *count) { ++*(int *)count; }
+static void count_release(void *count)
+{
+    ++*(int *)count;
+}
 
 TEST(a_pool_reports_overflow_and_releases_what_it_adopts)
 {

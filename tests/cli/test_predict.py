@@ -6,7 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
-from support import NO_FIGURES, REFERENCE, assert_close, evoke, refused, run, spm_case, table, tables_of, write
+from support import (
+    NO_FIGURES,
+    REFERENCE,
+    assert_close,
+    evoke,
+    refused,
+    run,
+    spm_case,
+    table,
+    tables_of,
+    write,
+)
 
 RESTS = "{before_s: 2, between_decisions_s: [0.1, 1], between_episodes_s: [1, 3]}"
 EVENTS = """subject,run,trial,epoch,onset,seen,payoff,action
@@ -23,7 +34,9 @@ def predict(model, *arguments, folder="predicted"):
 
 
 def of_events(text, *arguments, folder="predicted"):
-    return predict("reversal-model", "--events", write(f"{folder}.csv", text), *arguments, folder=folder)
+    return predict(
+        "reversal-model", "--events", write(f"{folder}.csv", text), *arguments, folder=folder
+    )
 
 
 @pytest.mark.parametrize("pipeline", ["tmaze", "reversal"])
@@ -33,7 +46,9 @@ def test_an_agents_own_trials_give_back_its_signals(pipeline):
     traces = sorted((simulated / "traces").rglob("*.npy"))
     assert len(traces) == 2 * 3 * 3
     for path in traces:
-        assert_close(np.load(predicted / path.relative_to(simulated)), np.load(path), path.name, 1e-12)
+        assert_close(
+            np.load(predicted / path.relative_to(simulated)), np.load(path), path.name, 1e-12
+        )
     chosen = table(simulated / "decisions.tsv").dropna(subset="probability")
     expected = np.log(chosen.probability).groupby([chosen.group, chosen.agent], sort=False).sum()
     assert_close(table(predicted / "agents.tsv").loglik, expected, "loglik", 0.01)
@@ -42,25 +57,64 @@ def test_an_agents_own_trials_give_back_its_signals(pipeline):
 
 @pytest.mark.slow
 def test_imagined_outcomes_are_averaged_until_two_seeds_agree():
-    simulated = run("anhedonia", "simulated", agents=1, task="{decisions: 100}", timing="{between_decisions_s: [2, 4]}")
-    first, second = (table(predict("anhedonia", "--events", simulated / "decisions.tsv", "--tr", 1, "--seed", seed, folder=f"s{seed}") / "regressors.tsv") for seed in (1, 2))
+    simulated = run(
+        "anhedonia",
+        "simulated",
+        agents=1,
+        task="{decisions: 100}",
+        timing="{between_decisions_s: [2, 4]}",
+    )
+    first, second = (
+        table(
+            predict(
+                "anhedonia",
+                "--events",
+                simulated / "decisions.tsv",
+                "--tr",
+                1,
+                "--seed",
+                seed,
+                folder=f"s{seed}",
+            )
+            / "regressors.tsv"
+        )
+        for seed in (1, 2)
+    )
     assert not first.equals(second)
     for group in ("motivated", "anhedonic"):
-        for column in ["bold", *(f"{kind}_epoch_{epoch}" for kind in ("rms", "precision") for epoch in (1, 2, 3))]:
-            assert first[first.group == group][column].corr(second[second.group == group][column]) > 0.99, column
+        for column in [
+            "bold",
+            *(f"{kind}_epoch_{epoch}" for kind in ("rms", "precision") for epoch in (1, 2, 3)),
+        ]:
+            assert (
+                first[first.group == group][column].corr(second[second.group == group][column])
+                > 0.99
+            ), column
 
 
 def test_recordings_as_a_group_score_as_they_were_played():
-    simulated = run("anhedonia", "simulated", agents=3, task__episodes=4, lfp="false", groups="{people: {}}")
+    simulated = run(
+        "anhedonia", "simulated", agents=3, task__episodes=4, lfp="false", groups="{people: {}}"
+    )
     played = table(simulated / "decisions.tsv")
     played.drop(columns=["group", "next_state"]).to_csv("played.csv", index=False)
     write("ages.csv", "subject;age\n1;20,5\n2;60\n3;31\n")
     young = "{recordings: {events: played.csv, participants: ages.csv, select: {age: [18, 35]}}}"
-    folder = run(write("p.yaml", f"agents: 2\ngroups: {{young: {young}, all: {{recordings: simulated}}, agents: {{episodes: 4}}}}"))
+    folder = run(
+        write(
+            "p.yaml",
+            f"agents: 2\ngroups: {{young: {young}, all: {{recordings: simulated}}, agents: {{episodes: 4}}}}",
+        )
+    )
     agents, expected = table(folder / "agents.tsv"), table(simulated / "agents.tsv").reward
     assert list(agents[agents.group == "all"].reward) == list(expected)
-    assert agents[agents.group == "young"][["age", "reward"]].values.tolist() == [[20.5, expected[0]], [31, expected[2]]]
-    assert_close(table(folder / "decisions.tsv").query("group == 'all'").probability, played.probability, "P")
+    assert agents[agents.group == "young"][["age", "reward"]].values.tolist() == [
+        [20.5, expected[0]],
+        [31, expected[2]],
+    ]
+    assert_close(
+        table(folder / "decisions.tsv").query("group == 'all'").probability, played.probability, "P"
+    )
     assert len(table(folder / "comparison.tsv").query("measure == 'reward'")) == 3
 
 
@@ -68,14 +122,41 @@ def test_bids_files_runs_and_participants():
     events = pd.read_csv(write("all.csv", EVENTS)).drop(columns=["subject", "run"])
     for name in ("01_run-10", "01_run-2", "02_run-1"):
         fixation = pd.concat([pd.DataFrame({"onset": [0.0]}), events])
-        write(f"study/sub-{name[:2]}/func/sub-{name}_events.tsv", fixation.to_csv(sep="\t", index=False, na_rep="n/a"))
-    write("people.csv", "Participant ID,group,age,eta,log_preferences.payoff.win,bold.gain\n1,control,30,n/a,,\n2,patient,41,0.5,0,0.25\n3,absent,50,1,1,1\n")
-    folder = predict("reversal-model", "--events", "study", "--participants", "people.csv", "--tr", 2, "--scans", "15,12")
-    agents, epochs, regressors = (table(folder / f"{name}.tsv") for name in ("agents", "epochs", "regressors"))
-    assert agents[["group", "agent", "age", "eta"]].values.tolist() == [["control", "sub-01", 30, 1], ["patient", "sub-02", 41, 0.5]]
-    assert regressors.groupby(["agent", "run"], sort=False).size().to_dict() == {("sub-01", 2): 15, ("sub-01", 10): 12, ("sub-02", 1): 15}
+        write(
+            f"study/sub-{name[:2]}/func/sub-{name}_events.tsv",
+            fixation.to_csv(sep="\t", index=False, na_rep="n/a"),
+        )
+    write(
+        "people.csv",
+        "Participant ID,group,age,eta,log_preferences.payoff.win,bold.gain\n1,control,30,n/a,,\n2,patient,41,0.5,0,0.25\n3,absent,50,1,1,1\n",
+    )
+    folder = predict(
+        "reversal-model",
+        "--events",
+        "study",
+        "--participants",
+        "people.csv",
+        "--tr",
+        2,
+        "--scans",
+        "15,12",
+    )
+    agents, epochs, regressors = (
+        table(folder / f"{name}.tsv") for name in ("agents", "epochs", "regressors")
+    )
+    assert agents[["group", "agent", "age", "eta"]].values.tolist() == [
+        ["control", "sub-01", 30, 1],
+        ["patient", "sub-02", 41, 0.5],
+    ]
+    assert regressors.groupby(["agent", "run"], sort=False).size().to_dict() == {
+        ("sub-01", 2): 15,
+        ("sub-01", 10): 12,
+        ("sub-02", 1): 15,
+    }
     assert_close(epochs.onset, [2, 3, 8, 9] * 3, "onsets", 0.0076)
-    chances = table(folder / "decisions.tsv").query("episode in (1, 3) and decision == 1").probability
+    chances = (
+        table(folder / "decisions.tsv").query("episode in (1, 3) and decision == 1").probability
+    )
     assert_close(chances.iloc[[0, 2]], [0.5, 0.5], "at first")
     assert chances.iloc[1] > 0.9  # counts carry over to the second run,
     assert not regressors[regressors.scan == 1].bold.any()  # and the haemodynamics restart
@@ -85,22 +166,38 @@ def test_bids_files_runs_and_participants():
 
 def test_names_numbers_and_spellings_give_the_same():
     clean = tables_of(of_events(EVENTS, folder="clean"))
-    numbered = EVENTS.replace("waiting,none", "1,1").replace("left,win", "2,2").replace(",left", ",1").replace(",right,loss", ",RIGHT,Loss")
+    numbered = (
+        EVENTS.replace("waiting,none", "1,1")
+        .replace("left,win", "2,2")
+        .replace(",left", ",1")
+        .replace(",right,loss", ",RIGHT,Loss")
+    )
     assert tables_of(of_events(numbered, folder="numbered")) == clean
-    spreadsheet = "Export of 3 May\r\n\r\n" + EVENTS.replace(",", ";").replace(".0", ",0").replace("onset", "Onset (s)").replace("\n", ";\r\n")
+    spreadsheet = "Export of 3 May\r\n\r\n" + EVENTS.replace(",", ";").replace(".0", ",0").replace(
+        "onset", "Onset (s)"
+    ).replace("\n", ";\r\n")
     assert tables_of(of_events(spreadsheet, folder="spreadsheet")) == clean
 
 
 def test_misses_impossible_actions_and_early_onsets_are_ordinary():
-    text = EVENTS + "p1,1,3,1,14,waiting,none,n/a\np1,1,4,1,14.09,waiting,none,right\np1,1,4,2,,right,,\n"
+    text = (
+        EVENTS
+        + "p1,1,3,1,14,waiting,none,n/a\np1,1,4,1,14.09,waiting,none,right\np1,1,4,2,,right,,\n"
+    )
     folder = of_events(text, "--set", "agent.alpha=1e6", "--tr", 2)
-    assert_close(table(folder / "epochs.tsv").duration, [0.24] * 4 + [0.09, 0.24, 0.24], "durations")
-    assert table(folder / "agents.tsv").loglik[0] == pytest.approx(np.log(0.5) + 2 * np.log(1e-6 / 2))
+    assert_close(
+        table(folder / "epochs.tsv").duration, [0.24] * 4 + [0.09, 0.24, 0.24], "durations"
+    )
+    assert table(folder / "agents.tsv").loglik[0] == pytest.approx(
+        np.log(0.5) + 2 * np.log(1e-6 / 2)
+    )
     assert np.isfinite(table(folder / "regressors.tsv").iloc[:, 3:]).all(axis=None)
 
 
 def test_a_folder_of_structs():
-    trials = scipy.io.loadmat(REFERENCE / "spm" / "tmaze_d_trials_v6.mat", simplify_cells=False)["MDP"]
+    trials = scipy.io.loadmat(REFERENCE / "spm" / "tmaze_d_trials_v6.mat", simplify_cells=False)[
+        "MDP"
+    ]
     timed = np.empty(trials.shape, [(name, object) for name in (*trials.dtype.names, "onset")])
     for name in trials.dtype.names:
         timed[name] = trials[name]
@@ -110,12 +207,31 @@ def test_a_folder_of_structs():
     timed["alpha"] = 0.0
     scipy.io.savemat("people/b.mat", {"MDP": timed[:, :4]})
     folder = predict("people", "--tr", 2, "--scans", 20)
-    expected = [trial["expected"]["P"][trial["u"][0][t] - 1][0][t] for trial in spm_case("tmaze_d")["trials"] for t in (0, 1)]
+    expected = [
+        trial["expected"]["P"][trial["u"][0][t] - 1][0][t]
+        for trial in spm_case("tmaze_d")["trials"]
+        for t in (0, 1)
+    ]
     decisions = table(folder / "decisions.tsv").dropna(subset="probability")
     assert_close(decisions[decisions.agent == "a"].probability, expected, "SPM's P")
-    assert decisions[decisions.agent == "b"].probability.iloc[0] == 0.25  # each brings its own model
-    assert_close(table(folder / "epochs.tsv").query("agent == 'b' and epoch == 1").onset, [3, 8, 13, 18], "onsets", 0.0076)
-    refused("predict", "people", "--tr", 2, "--scans", 5, says="people/a.mat, trial 3: onset 13 s is past the last scan")
+    assert (
+        decisions[decisions.agent == "b"].probability.iloc[0] == 0.25
+    )  # each brings its own model
+    assert_close(
+        table(folder / "epochs.tsv").query("agent == 'b' and epoch == 1").onset,
+        [3, 8, 13, 18],
+        "onsets",
+        0.0076,
+    )
+    refused(
+        "predict",
+        "people",
+        "--tr",
+        2,
+        "--scans",
+        5,
+        says="people/a.mat, trial 3: onset 13 s is past the last scan",
+    )
     refused("predict", "reversal-model", "--events", "people", says="are not those of the model")
     scipy.io.savemat("people/c.mat", {"MDP": {name: trials[name][0, 0] for name in "ABV"}})
     refused("predict", "people", says="people/c.mat: trial 1 lacks o or u")
@@ -134,7 +250,11 @@ def test_a_folder_of_structs():
         ("p1,1,2,2", ",1,2,2", "e.csv:5: the subject or the run is empty"),
         ("2,2,9.0", "2,3,9.0", "e.csv:5: this is epoch 3"),
         ("2,1,8.0", "2,2,8.0", "e.csv:4: epoch 2 is out of order"),
-        ("none,left\np1,1,1,2,3.0,left,win,", "none,\np1,1,1,2,3.0,left,win,left", "e.csv:3: the last epoch has no action"),
+        (
+            "none,left\np1,1,1,2,3.0,left,win,",
+            "none,\np1,1,1,2,3.0,left,win,left",
+            "e.csv:3: the last epoch has no action",
+        ),
         ("payoff", "reward", "e.csv:1: there is no column 'payoff'"),
         ("onset", "onset_ms", "there is no column 'onset'"),
         (EVENTS[EVENTS.index("p1") :], "", "has no rows"),
@@ -144,7 +264,19 @@ def test_a_folder_of_structs():
 def test_bad_events(old, new, says):
     people = write("people.tsv", "participant_id\tgroup\np1\tcontrol\n")
     events = write("e.csv", EVENTS.replace(old, new))
-    refused("predict", "reversal-model", "--events", events, "--participants", people, "--tr", 2, "--scans", 20, says=says)
+    refused(
+        "predict",
+        "reversal-model",
+        "--events",
+        events,
+        "--participants",
+        people,
+        "--tr",
+        2,
+        "--scans",
+        20,
+        says=says,
+    )
 
 
 @pytest.mark.parametrize(
@@ -152,17 +284,41 @@ def test_bad_events(old, new, says):
     [
         ("subject,alpha\np1,-1\n", "people.csv:2: alpha: -1 is out of range"),
         ("subject,bold.kapa\np1,1\n", "did you mean 'kappa'?"),
-        ("subject,log_preferences.payoff.draw\np1,1\n", "people.csv:2: log_preferences.payoff.draw: there is no outcome"),
+        (
+            "subject,log_preferences.payoff.draw\np1,1\n",
+            "people.csv:2: log_preferences.payoff.draw: there is no outcome",
+        ),
         ("subject,age\np1,1\np1,2\n", "people.csv:3: p1 is listed twice"),
         ("subject,group\np1,\n", "people.csv:2: p1 has no group"),
     ],
 )
 def test_bad_participants(people, says):
-    refused("predict", "reversal-model", "--events", write("e.csv", EVENTS), "--participants", write("people.csv", people), says=says)
+    refused(
+        "predict",
+        "reversal-model",
+        "--events",
+        write("e.csv", EVENTS),
+        "--participants",
+        write("people.csv", people),
+        says=says,
+    )
 
 
 def test_bad_usage():
     refused("predict", "reversal-model", says="give the recordings with --events")
-    refused("predict", "reversal-model", "--events", write("a.csv", EVENTS), write("b.csv", EVENTS), says="b.csv:2: run 1 of p1 is also in a.csv")
-    refused("predict", "reversal-model", "--events", Path(write("empty/note.txt", "")).parent, says="holds no recordings")
+    refused(
+        "predict",
+        "reversal-model",
+        "--events",
+        write("a.csv", EVENTS),
+        write("b.csv", EVENTS),
+        says="b.csv:2: run 1 of p1 is also in a.csv",
+    )
+    refused(
+        "predict",
+        "reversal-model",
+        "--events",
+        Path(write("empty/note.txt", "")).parent,
+        says="holds no recordings",
+    )
     refused("predict", ".", says="must hold one SPM struct for each person")

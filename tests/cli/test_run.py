@@ -35,7 +35,9 @@ def test_the_shipped_run_agrees_with_independent_implementations():
         for span, amplitudes in [((2, 8), early), ((96, 127), late)]:
             own = epochs[(epochs.group == group) & epochs.trial.between(*span)]
             for epoch, amplitude in enumerate(amplitudes, 1):
-                assert within_sampling_error(own[own.epoch == epoch].groupby("agent").rms.mean(), amplitude, 0.0005)
+                assert within_sampling_error(
+                    own[own.epoch == epoch].groupby("agent").rms.mean(), amplitude, 0.0005
+                )
         traces = [np.load(path) for path in (folder / "traces" / group).glob("*_bold.npy")]
         assert len(traces) == 50
         assert within_sampling_error([trace[2000:6000].mean() for trace in traces], bold, 0.0015)
@@ -50,26 +52,40 @@ def test_scripted_players_score_as_in_the_real_game():
 
 def test_threads_batches_and_signals_change_nothing():
     one = run("anhedonia", "one", "--threads", 1, **SMALL | {"agents": 10})
-    assert tables_of(one) == tables_of(run("anhedonia", "two", "--threads", 2, **SMALL | {"agents": 10}))
+    assert tables_of(one) == tables_of(
+        run("anhedonia", "two", "--threads", 2, **SMALL | {"agents": 10})
+    )
     many = run("anhedonia", "many", **SMALL | {"agents": 100})
     silent = run("anhedonia", "silent", agents=7, task__episodes=6, lfp="false")
-    seventh = [table(folder / "decisions.tsv").query("agent == 7").reset_index(drop=True) for folder in (one, many, silent)]
+    seventh = [
+        table(folder / "decisions.tsv").query("agent == 7").reset_index(drop=True)
+        for folder in (one, many, silent)
+    ]
     assert seventh[0].equals(seventh[1]) and seventh[0].equals(seventh[2])
     for signal in ("lfp", "bold"):
         name = f"traces/anhedonic/7_{signal}.npy"
         assert (one / name).read_bytes() == (many / name).read_bytes()
-    assert tables_of(one) != tables_of(run("anhedonia", "other", **SMALL | {"agents": 10, "seed": 2}))
+    assert tables_of(one) != tables_of(
+        run("anhedonia", "other", **SMALL | {"agents": 10, "seed": 2})
+    )
 
 
 def test_an_agent_meets_the_same_monsters_in_every_group():
     starts = table(run("anhedonia", **SMALL) / "decisions.tsv").query("decision == 1")
-    assert list(starts[starts.group == "motivated"].state) == list(starts[starts.group == "anhedonic"].state)
+    assert list(starts[starts.group == "motivated"].state) == list(
+        starts[starts.group == "anhedonic"].state
+    )
     assert starts.state.nunique() == 5
 
 
 def test_run_json_repeats_the_run_wherever_it_is_moved():
     write("mine/model.yaml", evoke("new", "reversal-model").stdout)
-    first = run(write("mine/p.yaml", "task: {type: model, file: model.yaml, trials: 5}\nagents: 3\nlfp: {}\nbold:"))
+    first = run(
+        write(
+            "mine/p.yaml",
+            "task: {type: model, file: model.yaml, trials: 5}\nagents: 3\nlfp: {}\nbold:",
+        )
+    )
     shutil.rmtree("mine")
     shutil.move(first, "moved")
     record = json.loads(Path("moved/run.json").read_text())
@@ -78,19 +94,44 @@ def test_run_json_repeats_the_run_wherever_it_is_moved():
 
 
 def test_tables_follow_from_the_traces():
-    folder = run("anhedonia", **SMALL, keep="[episodes, traces, updates, precision, counts]", groups__third__alpha=1)
+    folder = run(
+        "anhedonia",
+        **SMALL,
+        keep="[episodes, traces, updates, precision, counts]",
+        groups__third__alpha=1,
+    )
     agents, lfp = table(folder / "agents.tsv"), table(folder / "lfp.tsv")
     assert not (folder / "decisions.tsv").exists()
     traces = np.array([np.load(folder / f"traces/third/{agent}_lfp.npy") for agent in range(1, 6)])
-    assert_close(lfp[lfp.group == "third"][["mean", "sem"]].T, [traces.mean(axis=0), scipy.stats.sem(traces)], "lfp")
-    assert_close(agents.reward, table(folder / "episodes.tsv").groupby(["group", "agent"], sort=False).reward.mean(), "reward")
+    assert_close(
+        lfp[lfp.group == "third"][["mean", "sem"]].T,
+        [traces.mean(axis=0), scipy.stats.sem(traces)],
+        "lfp",
+    )
+    assert_close(
+        agents.reward,
+        table(folder / "episodes.tsv").groupby(["group", "agent"], sort=False).reward.mean(),
+        "reward",
+    )
 
     updates = np.load(folder / "traces/third/2_updates.npy")
-    np.savetxt("updates.csv", np.column_stack([0.015 * np.arange(len(updates)), updates]), delimiter=",", header="time," + ",".join(f"u{i}" for i in range(30)), comments="")
+    np.savetxt(
+        "updates.csv",
+        np.column_stack([0.015 * np.arange(len(updates)), updates]),
+        delimiter=",",
+        header="time," + ",".join(f"u{i}" for i in range(30)),
+        comments="",
+    )
     text = evoke("lfp", "updates.csv").stdout
     assert_close(table(io.StringIO(text)).lfp, traces[1], "the same stage")
-    assert_close(table(io.StringIO(evoke("bold", "-", stdin=text).stdout)).bold, np.load(folder / "traces/third/2_bold.npy"), "bold")
-    decisions = table(folder / "episodes.tsv").query("group == 'third' and agent == 2").decisions.sum()
+    assert_close(
+        table(io.StringIO(evoke("bold", "-", stdin=text).stdout)).bold,
+        np.load(folder / "traces/third/2_bold.npy"),
+        "bold",
+    )
+    decisions = (
+        table(folder / "episodes.tsv").query("group == 'third' and agent == 2").decisions.sum()
+    )
     assert np.load(folder / "traces/third/2_counts_b1.npy").sum() == pytest.approx(30 + decisions)
     assert np.load(folder / "traces/third/2_precision.npy").shape == (36, 16)
 
@@ -106,17 +147,29 @@ def test_tables_follow_from_the_traces():
 def test_groups_may_differ_in_task_and_preferences():
     groups = "{ten: {}, six: {positions: 3, episodes: 2}, logs: {log_preferences: [0, 0, 0, 0, 0, 1, 0, 0, 0, 0]}}"
     folder = run(write("p.yaml", f"agents: 2\ntask: {{episodes: 3}}\ngroups: {groups}"))
-    assert dict(table(folder / "episodes.tsv").groupby("group").episode.max()) == {"ten": 3, "six": 2, "logs": 3}
+    assert dict(table(folder / "episodes.tsv").groupby("group").episode.max()) == {
+        "ten": 3,
+        "six": 2,
+        "logs": 3,
+    }
     goal = table(folder / "preferences.tsv").query("outcome == 'centre fired'").preference
     floor = np.exp(-4)
-    assert_close(goal, [(0.6 + floor) / (1 + 10 * floor), (0.6 + floor) / (1 + 6 * floor), np.e / (9 + np.e)], "C")
+    assert_close(
+        goal,
+        [(0.6 + floor) / (1 + 10 * floor), (0.6 + floor) / (1 + 6 * floor), np.e / (9 + np.e)],
+        "C",
+    )
     assert tables_of(run(folder / "run.json", "again")) == tables_of(folder)
 
 
 def test_rests_and_blocks():
     timing = "{before_s: 1.5, after_s: 3, between_decisions_s: [0.3, 0.6], block_decisions: 4, block_rest_s: 9}"
     folder = run("anhedonia", agents=2, task="{decisions: 8}", timing=timing)
-    onsets = table(folder / "decisions.tsv").query("group == 'motivated' and agent == 1").onset.to_numpy()
+    onsets = (
+        table(folder / "decisions.tsv")
+        .query("group == 'motivated' and agent == 1")
+        .onset.to_numpy()
+    )
     rests = np.diff(onsets) - 0.72
     assert onsets[0] == 1.5 and rests[3] == pytest.approx(9)
     jittered = np.delete(rests, 3)
@@ -139,28 +192,46 @@ def test_names_stay_text():
 
 
 def test_a_pipeline_as_people_type_it():
-    clean = run(write("clean.yaml", "agents: 2\ntask: {episodes: 3}\ngroups: {a: {sensitivity: 0.25}}"), "clean")
+    clean = run(
+        write("clean.yaml", "agents: 2\ntask: {episodes: 3}\ngroups: {a: {sensitivity: 0.25}}"),
+        "clean",
+    )
     typed = "\ufeff---\r\nAgents: '2'\r\n\r\nTask:\r\n  Type: DOOM\r\n  episodes: 3.0\r\ngroups:\r\n  a:\r\n    Sensitivity: 0,25\r\n"
     assert tables_of(run(write("typed.yml", typed), "typed")) == tables_of(clean)
     merged = "agents: 2\ntask: {episodes: 3}\nagent: &shared {sensitivity: 1/4}\ngroups: {a: {<<: *shared}}"
     assert tables_of(run(write("merged.yaml", merged), "merged")) == tables_of(clean)
 
 
-LAUGHS = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(f"{b}: &{b} [{', '.join(['*' + a] * 8)}]\n" for a, b in zip("abcdefghi", "bcdefghij", strict=True))
+LAUGHS = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
+    f"{b}: &{b} [{', '.join(['*' + a] * 8)}]\n"
+    for a, b in zip("abcdefghi", "bcdefghij", strict=True)
+)
 
 
 @pytest.mark.parametrize(
     ("text", "says"),
     [
         ("seed: 1\nagnets: 3", "p.yaml:2: agnets: unknown key 'agnets'; did you mean 'agents'?"),
-        ("groups:\n  a:\n    sensitivty: 1", "p.yaml:3: groups.a.sensitivty: unknown key 'sensitivty'; did you mean 'sensitivity'?"),
-        ("agent:\n  preferences: [0.5, 0.5]", "p.yaml:2: agent.preferences: this has 2 entries; it needs 10"),
+        (
+            "groups:\n  a:\n    sensitivty: 1",
+            "p.yaml:3: groups.a.sensitivty: unknown key 'sensitivty'; did you mean 'sensitivity'?",
+        ),
+        (
+            "agent:\n  preferences: [0.5, 0.5]",
+            "p.yaml:2: agent.preferences: this has 2 entries; it needs 10",
+        ),
         ("agent: {preferences: {centre: 3}}", "for values on any scale, use log_preferences"),
         ("agent: {preferences: centre, log_preferences: 0}", "not both"),
         ("agent: {log_preferences: 0, preference_floor: 0.1}", "this acts on 'preferences'"),
         ("lfp:\n  band_hz: [4, 40]", ["p.yaml:2: lfp.band_hz", "Nyquist"]),
-        ("agents: 2\nlfp: {}\nbold: {gain: -9}", ["group 'agents', agent ", "bold.gain", "blood flow"]),
-        ("agent: {depth: 30}", "agent.depth: 3 actions over 30 steps make 2.06e+14 policies and the limit is 65536"),
+        (
+            "agents: 2\nlfp: {}\nbold: {gain: -9}",
+            ["group 'agents', agent ", "bold.gain", "blood flow"],
+        ),
+        (
+            "agent: {depth: 30}",
+            "agent.depth: 3 actions over 30 steps make 2.06e+14 policies and the limit is 65536",
+        ),
         ("agents: 1e9", "1000000000 is out of range"),
         ("agents: 2.5", "2.5 is not a whole number"),
         ("agents: 900000\ngroups: {a: {}, b: {}}", "the groups hold 1800000 agents"),
@@ -177,7 +248,10 @@ LAUGHS = "a: &a [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(f"{b}: &{b} [{', '.join(['
         ("timing: {block_decisions: 4}", "blocks need block_rest_s"),
         ("scan: {tr: 2}", "needs the 'bold' section"),
         ("agents: 1\nlfp: {}\nbold: {}\nscan: {tr: 1, scans: 2}", "after the scan has ended"),
-        ("agents: 1\nlfp: {}\ntiming: {between_decisions_s: 3600}", "lower lfp.decisions or the rests"),
+        (
+            "agents: 1\nlfp: {}\ntiming: {between_decisions_s: 3600}",
+            "lower lfp.decisions or the rests",
+        ),
         ("learned_after: 3", "expected a list of up to 16"),
         ("keep: [everything]", "there is no choice 'everything'"),
         ("seed: 1\nseed: 2", "p.yaml:2: 'seed' is given twice; it is also on line 1"),
@@ -212,7 +286,9 @@ def test_usage():
     assert call("new", isa="sse").returncode == 2
     assert evoke("--version").stdout.startswith("evoke 0.")
     assert "anhedonia" in evoke("new").stdout
-    commands = [line.split()[0] for line in evoke("--help").stdout.splitlines() if line.startswith("  ")]
+    commands = [
+        line.split()[0] for line in evoke("--help").stdout.splitlines() if line.startswith("  ")
+    ]
     assert {"run", "new", "solve", "lfp", "bold", "plot"} <= set(commands)
     for command in commands:
         assert f"evoke {command}" in evoke(command, "--help").stdout.split("Example:")[1]

@@ -9,7 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
-from support import REFERENCE, assert_close, evoke, instruction_sets, refused, spm_case, table, write
+from support import (
+    REFERENCE,
+    assert_close,
+    evoke,
+    instruction_sets,
+    refused,
+    spm_case,
+    table,
+    write,
+)
 
 UPDATES = REFERENCE / "lfp" / "updates.tsv"
 SOLVED = REFERENCE / "spm" / "tmaze_d_solved_v7.mat"
@@ -20,7 +29,9 @@ def output(*arguments, **options):
 
 
 def band_passed(rates, rate=1000 / 15, band=(4, 32)):
-    return mne.filter.filter_data(np.log(np.array(rates, dtype=float).T + 1 / 32), rate, *band, verbose=False).T
+    return mne.filter.filter_data(
+        np.log(np.array(rates, dtype=float).T + 1 / 32), rate, *band, verbose=False
+    ).T
 
 
 @pytest.mark.parametrize("isa", instruction_sets())
@@ -28,7 +39,9 @@ def test_updates_to_lfp_to_bold_through_a_pipe(isa):
     expected = table(REFERENCE / "lfp" / "expected.tsv")
     text = evoke("lfp", UPDATES, "--units", isa=isa).stdout
     lfp = table(io.StringIO(text))
-    assert_close(lfp[["time", "lfp", "rms", "s1_t1"]], expected[["time", "lfp", "rms", "unit_s1_t1"]], "lfp")
+    assert_close(
+        lfp[["time", "lfp", "rms", "s1_t1"]], expected[["time", "lfp", "rms", "unit_s1_t1"]], "lfp"
+    )
     assert_close(output("bold", "-", stdin=text, isa=isa), expected[["time", "bold"]], "bold", 1e-6)
 
 
@@ -36,10 +49,17 @@ def test_updates_to_lfp_to_bold_through_a_pipe(isa):
 def test_bold_matches_spm(name):
     path = REFERENCE / "balloon" / f"{name}.csv"
     expected = pd.read_csv(path)
-    assert_close(output("bold", path, "--column", "Drive", "--gain", 1).bold, expected.bold_percent, name, 1e-6)
+    assert_close(
+        output("bold", path, "--column", "Drive", "--gain", 1).bold,
+        expected.bold_percent,
+        name,
+        1e-6,
+    )
     scans = output("bold", path, "--column", "drive", "--gain", 1, "--tr", 2)
     assert list(scans.time) == list(range(0, int(expected.time.max()) + 1, 2))
-    assert_close(scans.bold, np.interp(scans.time, expected.time, expected.bold_percent), name, 1e-4)
+    assert_close(
+        scans.bold, np.interp(scans.time, expected.time, expected.bold_percent), name, 1e-4
+    )
 
 
 def test_constants_by_set_and_by_name():
@@ -55,7 +75,11 @@ def test_constants_by_set_and_by_name():
 
 def test_another_band():
     rates = table(UPDATES).drop(columns="time")
-    assert_close(output("lfp", UPDATES, "--band", "6,20").lfp, band_passed(rates, band=(6, 20)).mean(axis=1), "lfp")
+    assert_close(
+        output("lfp", UPDATES, "--band", "6,20").lfp,
+        band_passed(rates, band=(6, 20)).mean(axis=1),
+        "lfp",
+    )
 
 
 def test_a_model_that_spm_ran_goes_all_the_way_to_a_picture():
@@ -69,23 +93,35 @@ def test_a_model_that_spm_ran_goes_all_the_way_to_a_picture():
 
 
 def test_spms_own_filter():
-    expected = pd.read_csv(REFERENCE / "spm" / "tmaze_d_spm_lfp.csv.xz").rename(columns={"sum": "lfp"})
-    assert_close(output("lfp", SOLVED, "--filter", "spm", "--units")[expected.columns], expected, "SPM's LFP")
+    expected = pd.read_csv(REFERENCE / "spm" / "tmaze_d_spm_lfp.csv.xz").rename(
+        columns={"sum": "lfp"}
+    )
+    assert_close(
+        output("lfp", SOLVED, "--filter", "spm", "--units")[expected.columns], expected, "SPM's LFP"
+    )
 
 
 def test_a_bare_xn_of_any_length():
     xn = np.random.default_rng(1).dirichlet(np.ones(3), (16, 2, 7)).transpose(0, 3, 1, 2)
     scipy.io.savemat("xn.mat", {"anything": xn})
     rates = xn.transpose(3, 0, 2, 1).reshape(7 * 16, 6)
-    assert_close(output("lfp", "xn.mat", "--step-ms", 10).lfp, band_passed(rates, 100).mean(axis=1), "lfp")
+    assert_close(
+        output("lfp", "xn.mat", "--step-ms", 10).lfp, band_passed(rates, 100).mean(axis=1), "lfp"
+    )
 
 
 def test_times_not_yet_represented_are_uniform():
     case = spm_case("u_mode")
     xn = np.concatenate([trial["expected"]["xn"][1] for trial in case["trials"]], axis=3)
     assert (xn.sum(axis=1) == 0).any()
-    rates = np.where(xn.sum(axis=1, keepdims=True) == 0, 0.5, xn).transpose(3, 0, 2, 1).reshape(-1, 10)
-    assert_close(output("lfp", "-", "--factor", 2, stdin=json.dumps(case)).lfp, band_passed(rates).mean(axis=1), "lfp")
+    rates = (
+        np.where(xn.sum(axis=1, keepdims=True) == 0, 0.5, xn).transpose(3, 0, 2, 1).reshape(-1, 10)
+    )
+    assert_close(
+        output("lfp", "-", "--factor", 2, stdin=json.dumps(case)).lfp,
+        band_passed(rates).mean(axis=1),
+        "lfp",
+    )
 
 
 @pytest.mark.parametrize("name", ["hier_oddball", "hier_policies"])
@@ -95,7 +131,11 @@ def test_two_levels_share_spms_time_axis(name, level):
     case["trials"] = case["trials"][:1]
     units = band_passed(case["trials"][0]["expected"][f"rates_{level}"])
     solved = evoke("solve", "-", stdin=json.dumps(case)).stdout
-    assert_close(output("lfp", "-", "--level", level, "--factor", 1, stdin=solved).rms, np.sqrt((units**2).mean(axis=1)), level)
+    assert_close(
+        output("lfp", "-", "--level", level, "--factor", 1, stdin=solved).rms,
+        np.sqrt((units**2).mean(axis=1)),
+        level,
+    )
 
 
 def test_extra_columns_of_text_and_row_numbers_are_not_units():
@@ -130,7 +170,11 @@ def test_bad_input(command, rows, options, says):
 
 
 def test_bad_solved_input():
-    refused("lfp", REFERENCE / "spm" / "tmaze_d_trials_v6.mat", says="no variable here is a solved MDP struct")
+    refused(
+        "lfp",
+        REFERENCE / "spm" / "tmaze_d_trials_v6.mat",
+        says="no variable here is a solved MDP struct",
+    )
     refused("lfp", SOLVED, "--factor", 3, says="there is no factor 3")
     refused("lfp", SOLVED, "--level", "lower", says="no lower level")
     refused("lfp", "-", stdin='{"trials": [{"s": 1}]}', says="solve the model first")

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-static evoke_status read_column(memory_pool *pool, const char *text, const char *name, data_table *table, double **values, evoke_error *error)
+static evoke_status read_column(memory_pool *pool, const char *text, const char *name,
+                                data_table *table, double **values, evoke_error *error)
 {
     int column = 0;
     TRY(table_parse(pool, (file_content){"t", text, strlen(text)}, "time gain", table, error));
@@ -18,7 +19,8 @@ static const char *const same_table[] = {
     "\xEF\xBB\xBFTime;GAIN\n0;-1250,5\n0,015;2\n",
     "sep=;\ntime;gain\n0;-1.250,5\n0,015;2\n",
     "\"time\",\"gain\"\n\"0\",\"-1,250.5\"\n\"0.015\",\"2\"\n",
-    "Study 4, time and gain\nTime,12:30\n\n Time (s) , Gain ,\n,,\n0 , \u22121250.5,\n\n1.5E-02,+2,\n,,\n",
+    "Study 4, time and gain\nTime,12:30\n\n Time (s) , Gain ,\n,,\n0 , "
+    "\u22121250.5,\n\n1.5E-02,+2,\n,,\n",
     "note\tgain\ttime\n\"two\nlines\"\t-1250.5\t0\nnote\tgain\ttime\n# a remark\n\t2\t0.015\n",
     "\"time\",\"gain\"\n\"a\",0,-1250.5\n\"b\",0.015,2\n",
     ",time,gain\n0,0,-1250.5\n1,0.015,2\n",
@@ -40,10 +42,12 @@ static const char *const wrong_tables[][2] = {
     {"\n\n", "t has no table"},
     {"a,b\n1,2\n", "t:1: there is no column 'time'; the header has: a, b"},
     {"time,Gain,gain\n", "t:1: columns 2 and 3 are both called"},
-    {"time,gain\n\n0,1,5\n0,1\n", "t:3: this row has 3 values but the header has 2; if commas also mark decimals"},
+    {"time,gain\n\n0,1,5\n0,1\n",
+     "t:3: this row has 3 values but the header has 2; if commas also mark decimals"},
     {"time,gain\n0,\"1\n1,2\n", "t:2: a quote is opened and never closed"},
     {"time,gain\n0,1\n1,caf\xE9\n", "t:3: this is not UTF-8"},
-    {"time\tgain\n0\t1,250\n", "t:2: gain is '1,250', whose mark could be for decimals or for thousands"},
+    {"time\tgain\n0\t1,250\n",
+     "t:2: gain is '1,250', whose mark could be for decimals or for thousands"},
     {"time;gain\n0;1.250\n", "whose mark could be"},
     {"time,gain\n0,NaN\n", "t:2: gain is 'NaN'; it must be a finite number"},
     {"time,gain\n0,1e999\n", "must be a finite number"},
@@ -56,11 +60,13 @@ TEST_EACH(a_wrong_or_ambiguous_table_is_refused_at_its_line, COUNT_OF(wrong_tabl
     memory_pool pool = {0};
     data_table table;
     double *values = NULL;
-    ASSERT_REFUSED(read_column(&pool, wrong_tables[index][0], "gain", &table, &values, error), wrong_tables[index][1]);
+    ASSERT_REFUSED(read_column(&pool, wrong_tables[index][0], "gain", &table, &values, error),
+                   wrong_tables[index][1]);
     pool_free(&pool);
 }
 
-static evoke_status step_of(double step, int decimals, size_t count, size_t missing, double *found, evoke_error *error)
+static evoke_status step_of(double step, int decimals, size_t count, size_t missing, double *found,
+                            evoke_error *error)
 {
     memory_pool pool = {0};
     text_buffer text = {.pool = &pool};
@@ -68,7 +74,8 @@ static evoke_status step_of(double step, int decimals, size_t count, size_t miss
     double *times = NULL;
     text_add(&text, "time\n");
     for (size_t i = 0; i < count; i++)
-        if (i != missing) text_add(&text, "%.*f\n", decimals, (double)i * step);
+        if (i != missing)
+            text_add(&text, "%.*f\n", decimals, (double)i * step);
     ASSERT_OK(read_column(&pool, text.bytes, "time", &table, &times, error));
     const evoke_status status = table_time_step(&table, times, found, error);
     pool_free(&pool);
@@ -77,13 +84,18 @@ static evoke_status step_of(double step, int decimals, size_t count, size_t miss
 
 TEST(rounded_times_give_the_step_that_was_meant)
 {
-    const struct { double step; int decimals; } cases[] = {{0.015, 3}, {0.015, 2}, {1.0 / 64, 3}, {1.0 / 256, 4}, {2, 0}, {0.001, 3}, {1.0 / 3, 2}};
+    const struct {
+        double step;
+        int decimals;
+    } cases[] = {{0.015, 3}, {0.015, 2}, {1.0 / 64, 3}, {1.0 / 256, 4},
+                 {2, 0},     {0.001, 3}, {1.0 / 3, 2}};
     double step = 0;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         for (size_t count = 200; count < 204; count++) {
             ASSERT_OK(step_of(cases[i].step, cases[i].decimals, count, SIZE_MAX, &step, error));
             ck_assert_double_eq_tol(step, cases[i].step, 1e-15);
-            ASSERT_REFUSED(step_of(cases[i].step, cases[i].decimals, count, 100, &step, error), "t:102: the time step here");
+            ASSERT_REFUSED(step_of(cases[i].step, cases[i].decimals, count, 100, &step, error),
+                           "t:102: the time step here");
         }
     ASSERT_REFUSED(step_of(0.015, 1, 9, SIZE_MAX, &step, error), "t:3: time goes from 0 to 0");
     ASSERT_REFUSED(step_of(0.015, 3, 1, SIZE_MAX, &step, error), "needs two or more");
@@ -91,7 +103,9 @@ TEST(rounded_times_give_the_step_that_was_meant)
 
 TEST(any_text_and_number_survives_being_written_and_read)
 {
-    const char *const names[] = {"=SUM(A1)", "+x", "-", "@a", "'quoted", "a\tb", "two\nlines", "say \"so\"", " padded ", "#1", "a;b,c", "\u5bf9\u7167", "-3"};
+    const char *const names[] = {"=SUM(A1)", "+x",           "-",          "@a",       "'quoted",
+                                 "a\tb",     "two\nlines",   "say \"so\"", " padded ", "#1",
+                                 "a;b,c",    "\u5bf9\u7167", "-3"};
     evoke_random random = evoke_random_stream(1, "", 0, "test");
     memory_pool pool = {0};
     text_buffer text = {.pool = &pool};

@@ -14,10 +14,15 @@ TEST(every_episode_of_the_real_game_replays_to_its_reward_and_tics)
         evoke_arena arena;
         evoke_transition step = {0};
         double reward = 0;
-        int tics = 0, state = evoke_arena_start(&arena, 5, strtod(table_text(&table, row, table_find(&table, "start_offset")), NULL));
-        for (const char *key = table_text(&table, row, table_find(&table, "actions")); *key; key++) {
+        int tics = 0,
+            state = evoke_arena_start(
+                &arena, 5,
+                strtod(table_text(&table, row, table_find(&table, "start_offset")), NULL));
+        for (const char *key = table_text(&table, row, table_find(&table, "actions")); *key;
+             key++) {
             const int action = *key == 'L' ? EVOKE_LEFT : *key == 'R' ? EVOKE_RIGHT : EVOKE_FIRE;
-            if (strcmp(table_text(&table, row, 0), "optimal") == 0) ck_assert_int_eq(evoke_arena_best_action(5, state), action);
+            if (strcmp(table_text(&table, row, 0), "optimal") == 0)
+                ck_assert_int_eq(evoke_arena_best_action(5, state), action);
             ck_assert(!step.done);
             step = evoke_arena_step(&arena, action);
             reward += step.reward;
@@ -25,8 +30,10 @@ TEST(every_episode_of_the_real_game_replays_to_its_reward_and_tics)
             state = step.state;
         }
         ck_assert(step.done);
-        ck_assert_double_eq(reward, strtod(table_text(&table, row, table_find(&table, "reward")), NULL));
-        ck_assert_int_eq(tics, strtol(table_text(&table, row, table_find(&table, "tics")), NULL, 10));
+        ck_assert_double_eq(reward,
+                            strtod(table_text(&table, row, table_find(&table, "reward")), NULL));
+        ck_assert_int_eq(tics,
+                         strtol(table_text(&table, row, table_find(&table, "tics")), NULL, 10));
     }
     pool_free(&pool);
 }
