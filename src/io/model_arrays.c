@@ -232,7 +232,7 @@ static size_t selected_axis(const builder *array, const node *written)
 {
     const node *only =
         node_is(written, NODE_MAP) && node_count(written) ? node_at(written, 0) : NULL;
-    for (size_t i = 1; node_is(only, NODE_MAP) && i < array->rank; i++)
+    for (size_t i = 1; only && only->kind == NODE_MAP && i < array->rank; i++)
         if (text_same_name(only->key, array->axes[i].key))
             return i;
     return 0;
