@@ -19,6 +19,10 @@ static void describe_group(const study_group *group, text_buffer *text)
     const evoke_model *model = group_model(group);
     const evoke_settings *settings = &model->settings;
     text_add(text, "Group %s had %zu ", quoted(pool, group->name), group->agents);
+    if (group->task->describe) {
+        group->task->describe(group, text);
+        return;
+    }
     if (group->people.count)
         text_add(
             text,

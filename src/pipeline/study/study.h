@@ -37,6 +37,8 @@ typedef struct {
                          evoke_error *error);
     evoke_status (*start)(subject *who, const evoke_seat *seat, evoke_player **player,
                           evoke_error *error);
+    /* If set, ends "Group x had 50 " in methods.md, in place of the model's settings. */
+    void (*describe)(const study_group *group, text_buffer *text);
 } task_type;
 
 extern const task_type task_doom, task_igt, task_environment, task_model;

@@ -270,4 +270,23 @@ static evoke_status read_igt(study *whole, study_group *group, section *keys, se
     return EVOKE_OK;
 }
 
-const task_type task_igt = {.name = "igt", .pays = true, .read = read_igt, .start = igt_start};
+static void describe_igt(const study_group *group, text_buffer *text)
+{
+    const igt_group *task = group->own;
+    if (group->people.count)
+        text_add(text, "participants, whose own choices in the Iowa Gambling Task were replayed");
+    else
+        text_add(text, "players, who each picked %zu cards in the Iowa Gambling Task",
+                 task->trials);
+    text_add(text, " under the choice model `%s` (%s)", task->player->name, task->player->summary);
+    if (task->is_aif)
+        text_add(text,
+                 ", with its preferences scaled by %s. Each card was one trial of three epochs "
+                 "(choose, wait, outcome), whose hidden state was the card's class of payoff; the "
+                 "signals that this predicts have not been tested against recordings",
+                 text_figure(text->pool, group_model(group)->settings.sensitivity, 6));
+    text_add(text, ". ");
+}
+
+const task_type task_igt = {
+    .name = "igt", .pays = true, .read = read_igt, .start = igt_start, .describe = describe_igt};
