@@ -170,8 +170,6 @@ static void tell_epoch(memory_pool *pool, const evoke_stepper *stepper, node *ro
     node *beliefs = node_put(pool, root, "beliefs", node_of_array(pool, 1, &states));
     if (beliefs)
         evoke_agent_belief(stepper->agent, t, beliefs->array.values);
-    node_put(pool, root, "trial", node_of_number(pool, (double)stepper->trials));
-    node_put(pool, root, "epoch", node_of_number(pool, (double)trace->epochs));
     node_put(pool, root, "done", node_of_flag(pool, !stepper->in_trial));
     node_put(pool, root, "w", node_of_number(pool, trace->w[t]));
     node_put(pool, root, "R",

@@ -1,5 +1,6 @@
 /* Rows of events as a person's trials, or as decisions in a world of episodes. */
 #include "base/numbers.h"
+#include "pipeline/study/outside.h"
 #include "pipeline/study/recordings.h"
 
 #include <math.h>
@@ -163,7 +164,13 @@ static evoke_status read_decisions(event_reader *events, study_group *group,
 {
     const data_table *table = run->table;
     const evoke_labels *labels = &events->model->labels;
-    const size_t states = events->model->shape.states[0], first = events->decisions.count;
+    /* A recording of five positions also serves an agent that tells three apart. */
+    const bool merges =
+        group->positions == 3 &&
+        strcmp(table_text(table, run->rows.items[0], table_find(table, "positions")), "5") == 0;
+    const char *const *names = merges ? doom_states : labels->state[0];
+    const size_t states = merges ? COUNT_OF(doom_states) : events->model->shape.states[0],
+                 first = events->decisions.count;
     const int episode = table_find(table, "episode"), next = table_find(table, "next_state"),
               reward = table_find(table, "reward"), tics = table_find(table, "tics");
     const int epoch = table_find(table, "epoch");
@@ -181,12 +188,15 @@ static evoke_status read_decisions(event_reader *events, study_group *group,
                 "this agent imagines its later epochs, so each row is one decision, with epoch 1");
         TRY(start_trial(events, error));
         TRY(read_onset(events, row, 0, error));
-        TRY(find_named(events, row, table_text(table, row, state), "state", labels->state[0],
-                       states, &made.state, error));
+        TRY(find_named(events, row, table_text(table, row, state), "state", names, states,
+                       &made.state, error));
         TRY(read_named(events, row, action, "action", labels->action[0],
                        events->model->shape.actions[0], &made.action, error));
-        TRY(read_named(events, row, next, "state", labels->state[0], states, &made.result.state,
-                       error));
+        TRY(read_named(events, row, next, "state", names, states, &made.result.state, error));
+        if (merges)
+            made.state = doom_merge_positions(made.state);
+        if (merges && made.result.state != EVOKE_MISSING)
+            made.result.state = doom_merge_positions(made.result.state);
         TRY(read_optional(table, row, reward, &made.result.reward, error));
         TRY(read_optional(table, row, tics, &length, error));
         if (length < 0 || length > 1e9)

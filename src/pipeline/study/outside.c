@@ -12,6 +12,8 @@ evoke_status outside_join(study *whole, study_group *group, const char *name, co
                           evoke_error *error)
 {
     const evoke_world *world = whole->job->request->world;
+    if (node_find(group->written, "recordings") || node_find(whole->root, "recordings"))
+        return EVOKE_OK; /* people have played already */
     group->world = name;
     if (world && world->name && strcmp(world->name, name) == 0) {
         whole->shares_world = true;
@@ -27,8 +29,7 @@ evoke_status outside_join(study *whole, study_group *group, const char *name, co
                      name);
 }
 
-/* Far left joins left, and far right joins right. */
-static int of_three_positions(int state)
+int doom_merge_positions(int state)
 {
     const int position = state / 2;
     return 2 * ((position >= 2) + (position > 2)) + state % 2;
@@ -38,7 +39,7 @@ static evoke_status reset_coarsely(void *context, uint64_t seed, int *state, evo
 {
     const evoke_world *game = context;
     TRY(game->reset(game->context, seed, state, error));
-    *state = of_three_positions(*state);
+    *state = doom_merge_positions(*state);
     return EVOKE_OK;
 }
 
@@ -47,7 +48,7 @@ static evoke_status step_coarsely(void *context, int action, evoke_transition *t
 {
     const evoke_world *game = context;
     TRY(game->step(game->context, action, transition, error));
-    transition->state = of_three_positions(transition->state);
+    transition->state = doom_merge_positions(transition->state);
     return EVOKE_OK;
 }
 
@@ -112,7 +113,8 @@ static evoke_status read_environment(study *whole, study_group *group, section *
 static evoke_status start_environment(subject *who, const evoke_seat *seat, evoke_player **player,
                                       evoke_error *error)
 {
-    return episodes_start(who, seat, *who->whole->job->request->world, player, error);
+    const evoke_world *world = who->whole->job->request->world;
+    return episodes_start(who, seat, who->person ? (evoke_world){0} : *world, player, error);
 }
 
 const task_type task_environment = {

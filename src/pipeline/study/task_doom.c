@@ -4,15 +4,16 @@
 
 #include <stdlib.h>
 
+const char *const doom_states[] = {"far left",  "far left fired", "left",  "left fired",
+                                   "centre",    "centre fired",   "right", "right fired",
+                                   "far right", "far right fired"};
+
 static void name_states(evoke_model *model, size_t positions)
 {
-    static const char *const states[] = {"far left",  "far left fired", "left",  "left fired",
-                                         "centre",    "centre fired",   "right", "right fired",
-                                         "far right", "far right fired"};
     static const char *const actions[] = {
         [EVOKE_LEFT] = "left", [EVOKE_RIGHT] = "right", [EVOKE_FIRE] = "fire"};
     evoke_labels *labels = &model->labels;
-    labels->state[0] = labels->outcome[0] = (const char **)states + (5 - positions);
+    labels->state[0] = labels->outcome[0] = (const char **)doom_states + (5 - positions);
     labels->action[0] = (const char **)actions;
 }
 

@@ -1,0 +1,13 @@
+"""Runs notebooks in an empty folder, and saves them with their outputs."""
+
+import sys
+import tempfile
+
+import nbformat
+from nbclient import NotebookClient
+
+for path in sys.argv[1:]:
+    notebook = nbformat.read(path, as_version=4)
+    with tempfile.TemporaryDirectory() as folder:
+        NotebookClient(notebook, record_timing=False).execute(cwd=folder)
+    nbformat.write(notebook, path)

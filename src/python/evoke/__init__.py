@@ -1,0 +1,36 @@
+"""Predicts the LFP and BOLD of a brain that runs an active-inference model.
+
+>>> result = evoke.run("anhedonia", agents=20)
+>>> result.comparison
+"""
+
+from evoke._library import Error, InputError, library
+from evoke.agent import Agent
+from evoke.doom import Doom
+from evoke.environment import Environment
+from evoke.result import Picture, Result, export, load, plot
+from evoke.stages import bold, lfp, locate, new, solve
+from evoke.studies import predict, run
+from evoke.tables import read_table
+
+__version__: str = library.evoke_version().decode()
+__all__ = [
+    "Agent",
+    "Doom",
+    "Environment",
+    "Error",
+    "InputError",
+    "Picture",
+    "Result",
+    "bold",
+    "export",
+    "lfp",
+    "load",
+    "locate",
+    "new",
+    "plot",
+    "predict",
+    "read_table",
+    "run",
+    "solve",
+]

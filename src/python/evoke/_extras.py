@@ -1,0 +1,15 @@
+"""Packages that only some functions need."""
+
+import importlib
+from typing import Any
+
+
+def require(module: str, extra: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as missing:
+        raise ModuleNotFoundError(
+            f"{purpose} needs the package {missing.name}, of evoke-neuro's extra '{extra}'; "
+            f"install it with: pip install {'vizdoom' if extra == 'doom' else module}",
+            name=missing.name,
+        ) from None

@@ -1,0 +1,190 @@
+"""The C library through ctypes: its structs, and a call that Ctrl-C can stop."""
+
+import ctypes as c
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+OK, FAILED, BAD_INPUT, STOPPED = range(4)
+
+
+class Error(Exception):
+    """A failure that the C library reported, with its message."""
+
+
+class InputError(Error, ValueError):
+    """A file or a setting was refused. The message gives the place, the value and the remedy."""
+
+
+class Failure(c.Structure):
+    _fields_ = (("status", c.c_int), ("message", c.c_char * 1024))
+
+
+class Option(c.Structure):
+    _fields_ = (("name", c.c_char_p), ("value", c.c_char_p))
+
+
+class Transition(c.Structure):
+    _fields_ = (("state", c.c_int), ("reward", c.c_double), ("tics", c.c_int), ("done", c.c_bool))
+
+
+Progress = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_double)
+Notice = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+Reset = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_uint64, c.POINTER(c.c_int), c.POINTER(Failure))
+Step = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_int, c.POINTER(Transition), c.POINTER(Failure))
+
+
+class Listener(c.Structure):
+    _fields_ = (("progress", Progress), ("notice", Notice), ("context", c.c_void_p))
+
+
+class WorldCallbacks(c.Structure):
+    _fields_ = (("reset", Reset), ("step", Step), ("context", c.c_void_p), ("name", c.c_char_p))
+
+
+class Request(c.Structure):
+    _fields_ = (
+        ("inputs", c.POINTER(c.c_char_p)),
+        ("input_count", c.c_size_t),
+        ("output", c.c_char_p),
+        ("options", c.POINTER(Option)),
+        ("option_count", c.c_size_t),
+        ("world", c.POINTER(WorldCallbacks)),
+        ("listener", Listener),
+    )
+
+
+library = c.CDLL(os.environ.get("EVOKE_LIBRARY") or str(Path(__file__).with_name("libevoke.so")))
+library.evoke_version.restype = c.c_char_p
+library.evoke_vision_locate.restype = library.evoke_stepper_free.restype = None
+
+StrPath = str | os.PathLike[str]
+Options = Sequence[tuple[str, str]]
+
+
+class World(Protocol):
+    """What agents can play in. States and actions count from 0."""
+
+    name: str
+
+    def reset(self, seed: int) -> int:
+        """Starts an episode, and gives its first state."""
+
+    def step(self, action: int) -> tuple[int, float, int, bool]:
+        """Gives the next state, the reward, the tics taken, and whether the episode is over."""
+
+
+def call(function: str, *arguments: Any) -> None:
+    """Calls a function whose last argument is an evoke_error, and raises what it reports."""
+    failure = Failure()
+    status = getattr(library, function)(*arguments, c.byref(failure))
+    if status != OK:
+        kind = InputError if status == BAD_INPUT else Error
+        raise kind(failure.message.decode(errors="replace"))
+
+
+def encode(text: StrPath) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise InputError(f"{text!r} holds a zero byte, which no path or setting can")
+    return encoded
+
+
+def request_of(inputs: Sequence[StrPath], options: Options, output: StrPath | None) -> Request:
+    pairs = [Option(encode(name), encode(value)) for name, value in options]
+    return Request(
+        inputs=(c.c_char_p * len(inputs))(*map(encode, inputs)),
+        input_count=len(inputs),
+        output=None if output is None else encode(output),
+        options=(Option * len(pairs))(*pairs),
+        option_count=len(pairs),
+    )
+
+
+class Job:
+    """One command. It runs on a thread of its own, since Python raises KeyboardInterrupt only on
+    the main thread and only while that is not in C."""
+
+    def __init__(self, command: str, request: Request, world: World | None) -> None:
+        self.command, self.request, self.world = command, request, world
+        self.notices: list[str] = []
+        self.share_done = 0.0
+        self.problem: BaseException | None = None  # the first; it also tells the library to stop
+        self.finished = threading.Event()
+
+    def perform(self) -> list[str]:
+        """Returns the library's notices."""
+        threading.Thread(target=self._work, name=f"evoke {self.command}").start()
+        began, shown = time.monotonic(), False
+        while not self.finished.is_set():
+            try:
+                self.finished.wait(0.1)
+                if time.monotonic() - began > 1 and sys.stderr.isatty():
+                    print(f"\r{self.share_done:4.0%}", end="", file=sys.stderr, flush=True)
+                    shown = True
+            except BaseException as interruption:
+                self.problem = interruption
+        if shown:
+            print("\r    \r", end="", file=sys.stderr)
+        if self.problem:
+            raise self.problem
+        return self.notices
+
+    def _work(self) -> None:
+        try:
+            self.request.listener = Listener(Progress(self._progress), Notice(self._notice))
+            if self.world:
+                self.request.world = c.pointer(self._callbacks(self.world))
+            call(f"evoke_command_{self.command}", c.byref(self.request))
+        except BaseException as problem:
+            self.problem = self.problem or problem
+        finally:
+            self.request.listener, self.request.world = Listener(), None
+            self.finished.set()
+
+    def _progress(self, _context: int, share_done: float) -> bool:
+        self.share_done = share_done
+        return self.problem is None
+
+    def _notice(self, _context: int, line: bytes) -> None:
+        self.notices.append(line.decode(errors="replace"))
+
+    def _guard(self, move: Callable[[Any, Any], None]) -> Callable[..., int]:
+        """An exception cannot cross C, so it is kept and the library is told to stop."""
+
+        def guarded(_context: int, given: int, answer: Any, failure: Any) -> int:
+            try:
+                if self.problem is None:
+                    move(given, answer)
+                    return OK
+            except BaseException as problem:
+                self.problem = self.problem or problem
+            failure[0] = Failure(STOPPED, b"stopped")
+            return STOPPED
+
+        return guarded
+
+    def _callbacks(self, world: World) -> WorldCallbacks:
+        def reset(seed: int, state: Any) -> None:
+            state[0] = world.reset(seed >> 32)
+
+        def step(action: int, transition: Any) -> None:
+            transition[0] = Transition(*world.step(action))
+
+        return WorldCallbacks(
+            Reset(self._guard(reset)), Step(self._guard(step)), None, encode(world.name)
+        )
+
+
+def perform(
+    command: str,
+    inputs: Sequence[StrPath],
+    options: Options,
+    output: StrPath | None,
+    world: World | None = None,
+) -> list[str]:
+    return Job(command, request_of(inputs, options, output), world).perform()

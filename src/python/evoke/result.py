@@ -1,0 +1,187 @@
+"""A result folder, as tables, arrays and a figure."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evoke._arguments import as_options, as_sets, scratch
+from evoke._extras import require
+from evoke._library import Error, InputError, StrPath, call, encode, perform
+from evoke.tables import read_table
+
+if TYPE_CHECKING:
+    import mne
+
+
+class Picture:
+    """A PNG that shows itself in Jupyter."""
+
+    def __init__(self, png: bytes) -> None:
+        self.png = png
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+    def __repr__(self) -> str:
+        return f"<Picture of {len(self.png) // 1000} kB>"
+
+
+def plot(source: "StrPath | pd.DataFrame", output: StrPath | None = None, **look: Any) -> Picture:
+    """Draws a result or a table. `look` has the keys of a pipeline's figures section.
+
+    With `output` it is also saved there, as .png, .pdf or .svg."""
+    with scratch() as files:
+        inputs, png = [files.table("table.tsv", source)], files.folder / "figure.png"
+        relayout = {"columns": None, "height_mm": None} if {"panels", "width_mm"} & {*look} else {}
+        changes = as_sets({**relayout, **look})
+        if output is not None:
+            perform("plot", inputs, changes, output)
+        perform("plot", inputs, changes + as_options(dpi=None if "dpi" in look else 150), png)
+        return Picture(png.read_bytes())
+
+
+def export(result: StrPath, to: str, output: StrPath, **options: Any) -> Path:
+    """Writes a result as "bids", "regressors" or "mat", and returns the folder.
+
+    `options` are those of `evoke export`: tr, rate, signals and overwrite."""
+    perform("export", [result], as_options(to=to, **options), output)
+    return Path(output)
+
+
+class Result:
+    """Each table of the folder is an attribute: `result.episodes` is episodes.tsv.
+
+    Agents, episodes and decisions count from 1, as in the files."""
+
+    def __init__(self, folder: StrPath, notices: Sequence[str] = ()) -> None:
+        call("evoke_result_check", encode(folder))
+        self.folder = Path(folder).absolute()
+        self.summary = "\n".join(n for n in notices if not n.startswith(("Tables:", "Figure:")))
+        self._record = (self.folder / "run.json").read_bytes()
+        self.settings: dict[str, Any] = json.loads(self._record)
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._temporary: tempfile.TemporaryDirectory[str] | None = None
+
+    def __fspath__(self) -> str:
+        if (self.folder / "run.json").read_bytes() != self._record:
+            raise Error(f"{self.folder} now holds another result; load it again")
+        return str(self.folder)
+
+    @property
+    def tables(self) -> list[str]:
+        """The names that `table` takes."""
+        found = (path.relative_to(self.folder) for path in self.folder.rglob("*.tsv"))
+        return sorted(path.with_suffix("").as_posix() for path in found)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Any table, such as "examples/learned"."""
+        if name not in self._tables:
+            path = Path(self, f"{name}.tsv")
+            if not path.is_file():
+                raise InputError(f"this result has no table '{name}'; it has {self.tables}")
+            self._tables[name] = read_table(path)
+        return self._tables[name].copy()
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name.startswith("_") or "folder" not in vars(self):
+            raise AttributeError(name)
+        try:
+            return self.table(name)
+        except InputError as problem:
+            raise AttributeError(str(problem)) from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(name for name in self.tables if name.isidentifier())]
+
+    @property
+    def step(self) -> float:
+        """Seconds between the samples of a trace."""
+        return float(self.settings["lfp"]["step_ms"]) / 1000
+
+    def _runs(self, **wanted: str | int | None) -> pd.DataFrame:
+        if not Path(self, "runs.tsv").exists():
+            raise InputError("this result has no traces; it needs an lfp section, and keep: traces")
+        runs = self.table("runs")
+        for column, value in wanted.items():
+            names = runs[column].astype(str)
+            if value is not None and str(value) not in names.to_numpy():
+                known = ", ".join(names.unique()[:8])
+                raise InputError(f"there is no {column} '{value}' with traces; there are {known}")
+            runs = runs if value is None else runs[names == str(value)]
+        return runs
+
+    def _trace(self, run: Any, signal: str) -> NDArray[np.float64]:
+        path = Path(self, f"{run.traces}_{signal}.npy")
+        if not path.exists():
+            raise InputError(f"this result keeps no trace '{signal}'; see keep in its pipeline")
+        samples = np.load(path)[run.first_sample : run.first_sample + run.samples]
+        return np.asarray(samples, dtype=np.float64)
+
+    def traces(self, signal: str = "lfp", group: str | None = None) -> NDArray[np.float64]:
+        """[run, sample] of "lfp", "rms", "bold" or "electrode", or of "lfp_REGION" and so on.
+
+        Rows follow those of `runs`; a simulated agent has one run. Short ones end in NaN."""
+        if signal.split("_")[0] not in ("lfp", "rms", "bold", "electrode"):
+            raise InputError(f"there is no signal '{signal}'; use lfp, rms, bold or electrode")
+        runs = self._runs(group=group)
+        traces = np.full((len(runs), runs.samples.max()), np.nan)
+        for row, run in zip(traces, runs.itertuples(), strict=True):
+            trace = self._trace(run, signal)
+            row[: len(trace)] = trace
+        return traces
+
+    def to_mne(
+        self, group: str | None = None, agent: str | int | None = None, run: str | int | None = None
+    ) -> "mne.io.RawArray":
+        """One agent's LFP, a channel for each region, with each decision annotated by its action.
+
+        What is not named is the first. The unit is arbitrary, though MNE labels it volts."""
+        mne = require("mne", "mne", "to_mne")
+        chosen = next(self._runs(group=group, agent=agent, run=run).itertuples())
+        channels = ["lfp", *(f"lfp_{region}" for region in self.settings.get("regions", {}))]
+        raw = mne.io.RawArray(
+            [self._trace(chosen, channel) for channel in channels],
+            mne.create_info(channels, 1 / self.step, "seeg"),
+            verbose=False,
+        )
+        if "decisions" in self.tables:
+            made = self.table("decisions")
+            for column in ("group", "agent", "run"):
+                made = made[made[column].astype(str) == str(getattr(chosen, column))]
+            made = made[made.onset <= raw.times[-1]]
+            names = made.action.astype(object).fillna("none").astype(str)
+            raw.set_annotations(mne.Annotations(made.onset.to_numpy(), 0, names.tolist()))
+        return raw
+
+    def plot(self, output: StrPath | None = None, **look: Any) -> Picture:
+        """Draws the figure again; see `evoke.plot`."""
+        return plot(self, output, **look)
+
+    def export(self, to: str, output: StrPath, **options: Any) -> Path:
+        """Writes the result for other tools; see `evoke.export`."""
+        return export(self, to, output, **options)
+
+    def save(self, folder: StrPath) -> "Result":
+        """Copies the result to a folder that does not exist yet."""
+        return Result(shutil.copytree(self, Path(folder)), self.summary.splitlines())
+
+    def _repr_png_(self) -> bytes | None:
+        try:
+            return self.plot().png
+        except InputError:  # it has nothing to draw
+            return None
+
+    def __repr__(self) -> str:
+        return f"<Result '{self.settings.get('name')}': {', '.join(self.tables)}>"
+
+
+def load(folder: StrPath) -> Result:
+    """Opens a result folder. One in a newer format than this version's is refused."""
+    return Result(folder)
