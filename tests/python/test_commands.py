@@ -44,3 +44,41 @@ def test_export(events):
         == support.tables_of("theirs")
         != {}
     )
+
+
+def test_fit_takes_a_table_of_choices():
+    cards = evoke.run("igt", agents=2, lfp=False, figures=NO_FIGURES).choices
+    cards = cards.assign(subject=cards.group + cards.agent.astype(str))
+    cards = cards[["subject", "trial", "choice", "win", "loss"]].rename(columns={"win": "Paid in"})
+    cards.to_csv("data.csv", index=False)
+    result = evoke.fit(
+        cards,
+        ["ev", "sticky"],
+        columns={"win": "Paid in"},
+        seed=2,
+        settings={"figures": NO_FIGURES},
+    )
+    assert len(result.fits) == 2 * cards.subject.nunique()
+    same_tables(result, "fit", "data.csv", "--model=ev,sticky", "--columns=win=Paid in", "--seed=2")
+
+
+def test_fit_frees_the_settings_of_any_model(events):
+    events.to_csv("data.csv", index=False)
+    free = {"alpha": (1, 8), "sensitivity": (0, 2)}
+    result = evoke.fit(events, "tmaze-model", free=free, settings={"figures": NO_FIGURES})
+    freed = "--free=alpha=1:8", "--free=sensitivity=0:2"
+    same_tables(result, "fit", "data.csv", "--model=tmaze-model", *freed)
+
+
+def test_power():
+    result = evoke.power(
+        "study-plan", minutes=[1], participants=(10, 20), pairs=24, figures=NO_FIGURES
+    )
+    assert set(result.power.participants) == {10, 20}
+    same_tables(result, "power", "study-plan", "--minutes=1", "--participants=10,20", "--pairs=24")
+
+
+def test_shards_merge_into_the_whole_run():
+    small = {"agents": 9, "task": {"episodes": 2}, "figures": NO_FIGURES}
+    merged = evoke.merge(evoke.run("anhedonia", shard=(i, 2), **small) for i in (1, 2))
+    same_tables(merged, "run", "anhedonia", *support.sets(agents=9, task__episodes=2))

@@ -10,7 +10,7 @@ from evoke.doom import Doom
 from evoke.environment import Environment
 from evoke.result import Picture, Result, export, load, plot
 from evoke.stages import bold, lfp, locate, new, solve
-from evoke.studies import predict, run
+from evoke.studies import fit, merge, power, predict, run
 from evoke.tables import read_table
 
 __version__: str = library.evoke_version().decode()
@@ -24,11 +24,14 @@ __all__ = [
     "Result",
     "bold",
     "export",
+    "fit",
     "lfp",
     "load",
     "locate",
+    "merge",
     "new",
     "plot",
+    "power",
     "predict",
     "read_table",
     "run",

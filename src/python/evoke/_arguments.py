@@ -50,7 +50,7 @@ def as_options(**options: Any) -> list[tuple[str, str]]:
     """None and False leave an option out; a sequence is joined by commas."""
 
     def text(value: Any) -> str:
-        if isinstance(value, list | tuple | np.ndarray):
+        if isinstance(value, list | tuple | range | np.ndarray):
             return ",".join(map(text, value))
         if isinstance(value, os.PathLike):
             return os.fsdecode(value)

@@ -4,7 +4,7 @@ Without `output`, that folder is temporary and lasts as long as the Result; `sav
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ def run(
     output: StrPath | None = None,
     *,
     world: str | Environment | None = None,
+    shard: tuple[int, int] | None = None,
     threads: int | None = None,
     overwrite: bool = False,
     **settings: Any,
@@ -46,9 +47,11 @@ def run(
     """Runs a pipeline: a file, a shipped name, or a dict with a file's keys.
 
     `settings` change it, as in `agents=20`, `task={"episodes": 8}` or `groups__anhedonic__alpha=2`.
-    `world` is "arena", "vizdoom" for the real game, or an Environment."""
+    `world` is "arena", "vizdoom" for the real game, or an Environment. `shard=(2, 8)` plays the
+    second of eight parts, for `merge`."""
     task = world.task if isinstance(world, Environment) else {"world": world}
     options = as_sets(settings) + as_options(threads=threads, overwrite=overwrite)
+    options += as_options(shard=shard and "/".join(map(str, shard)))
     options += as_sets({"task": task} if world else {})
     with scratch() as files, Doom() as game:
         played = world if isinstance(world, Environment) else game
@@ -76,3 +79,61 @@ def predict(
         options += as_options(participants=listed, tr=tr, scans=scans)
         options += as_options(threads=threads, overwrite=overwrite) + as_sets(settings)
         return result_of("predict", [files.model_or_pipeline(model)], options, output)
+
+
+def fit(
+    data: Table | Iterable[Table],
+    model: Model | Sequence[str],
+    output: StrPath | None = None,
+    *,
+    participants: Table | None = None,
+    parameters: Table | None = None,
+    free: Mapping[str, tuple[float, float]] | None = None,
+    columns: Mapping[str, str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Result:
+    """Fits named models, or "all", to choices in the gambling task. With `free`, as in
+    `{"sensitivity": (0, 2)}`, it fits those settings of any model or pipeline to recordings.
+
+    `options` are the others of `evoke fit`, such as `evidence=True`; `settings` is its --set."""
+    with scratch() as files:
+        options["model"] = files.model_or_pipeline(model) if isinstance(model, Mapping) else model
+        for name, table in [("participants", participants), ("parameters", parameters)]:
+            options[name] = None if table is None else files.table(f"{name}.tsv", table)
+        given = as_options(**options) + as_sets(settings or {})
+        given += [("--free", f"{key}={low}:{high}") for key, (low, high) in (free or {}).items()]
+        given += [("--columns", f"{ours}={yours}") for ours, yours in (columns or {}).items()]
+        return result_of("fit", files.tables("data", data), given, output)
+
+
+def power(
+    pipeline: Model,
+    output: StrPath | None = None,
+    *,
+    behaviour_d: float | None = None,
+    minutes: Sequence[float] | None = None,
+    participants: Sequence[int] | None = None,
+    pairs: int | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Result:
+    """Finds how many people a study needs, and for how long. `settings` are as for `run`."""
+    options = as_options(behaviour_d=behaviour_d, minutes=minutes, participants=participants)
+    options += as_options(pairs=pairs, threads=threads, overwrite=overwrite) + as_sets(settings)
+    with scratch() as files:
+        return result_of("power", [files.pipeline(pipeline)], options, output)
+
+
+def merge(
+    shards: Iterable[StrPath],
+    output: StrPath | None = None,
+    *,
+    threads: int | None = None,
+    overwrite: bool = False,
+) -> Result:
+    """Joins the results, or the folders, of all the shards of a run."""
+    return result_of(
+        "merge", list(shards), as_options(threads=threads, overwrite=overwrite), output
+    )
