@@ -220,6 +220,7 @@ def test_notices(players):
         (HEADER + CARDS, ["--columns", "choice"], "takes pairs"),
         (HEADER + CARDS, ["--columns", "chioce=x"], "did you mean 'choice'"),
         (HEADER + CARDS, ["c.csv"], "comes twice"),
+        (HEADER + CARDS, ["--recover"], "needs 5 or more"),
         (HEADER + CARDS, ["--by", "site"], "--participants"),
         ("Choice_1,Choice_2\n1,4\n", [], "keep wi_NAME and lo_NAME beside it"),
     ],

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
-from support import NO_FIGURES, evoke, refused, run, sets, table, write
+from support import NO_FIGURES, REFERENCE, evoke, refused, run, sets, table, write
 
 # One choice between two sure outcomes, so that the likelihood has a closed form.
 CHOICE = """
@@ -54,12 +54,12 @@ def test_one_unexpected_action_costs_only_the_lapse():
 
 
 def test_fitted_entries_are_a_participants_table_for_predict():
-    run("reversal", agents=1, lfp="false", task__trials=30, learned_after="[]")
+    run("reversal", agents=3, lfp="false", task__trials=30, learned_after="[]")
     entry = "likelihood_counts.payoff.choice.left.win"
     fits, parameters = fit(
         "out", "reversal-model", "omega=0:0.5", f"{entry}=0.2:8", more=["--recover"]
     )
-    assert list(fits.subject) == ["forgetful:1", "steadfast:1"]
+    assert list(fits.subject[::3]) == ["forgetful:1", "steadfast:1"]
     assert parameters.recovered.notna().all()
     options = ("--events", "out", "--participants", "fit/participants/reversal-model.tsv")
     evoke(
@@ -88,7 +88,6 @@ def test_sensitivity_of_doom_players_is_recovered():
         agents=1,
         lfp="false",
         groups=groups,
-        task__episodes=24,
         statistics__permutations=0,
     )
     decisions = table("out/decisions.tsv")
@@ -104,6 +103,8 @@ def test_sensitivity_of_doom_players_is_recovered():
     [
         (["--free", "alhpa=1:2"], "did you mean 'alpha'"),
         (["--free", "alpha=2:1"], "a lower and a higher bound"),
+        (["--free", "initial_counts=0:1"], "must have a count above 0"),
+        (["--free", "habit_counts.1=1:2"], "no counts e there"),
         (["--free", "alpha"], "takes pairs"),
         (["--free", "omega=0:2"], ["--free", "omega"]),
         (["--free", "log_preferences.lfet=0:2"], "did you mean 'left'"),
@@ -124,6 +125,9 @@ def test_what_cannot_be_fitted():
     refused("fit", "out", *options, says="scripted player")
     run("oddball", "heard", agents=1, lfp="false")
     refused("fit", "heard", "--model", "oddball", "--free", "alpha=1:2", says="one policy")
+    levels = REFERENCE / "spm" / "hier_policies_v7.mat"
+    run(write("two.yaml", f"task: {{file: {levels}}}"), "two", agents=1)
+    refused("fit", "two", "--model", levels, "--free", "alpha=1:2", "--recover", says="one level")
     silent = write("silent.csv", "trial,epoch,seen,action\n1,1,start,n/a\n1,2,left,n/a\n")
     options = ("--model", write("m.yaml", CHOICE), "--free", "alpha=1:2")
     refused("fit", silent, *options, says="no action was recorded")

@@ -247,6 +247,24 @@ static evoke_status read_bounds(memory_pool *pool, node *written, evoke_paramete
     return EVOKE_OK;
 }
 
+/* One entry of counts that the model lacks would leave the others at 0, and so rule them out. */
+static evoke_status check_new_counts(const evoke_model *before, const evoke_model *after,
+                                     evoke_error *error)
+{
+    for (evoke_kind kind = 0; kind < EVOKE_KINDS; kind++)
+        for (size_t part = 0; part < evoke_shape_parts(&after->shape, kind); part++) {
+            const double *counts = before->counts[kind][part] ? NULL : after->counts[kind][part],
+                         *world = after->arrays[kind][part];
+            for (size_t i = 0; counts && i < evoke_shape_size(&after->shape, kind, part); i++)
+                if (counts[i] == 0 && (!world || world[i] != 0))
+                    return REFUSE(error,
+                                  "--free: the model has no counts %c there, so the other entries "
+                                  "would be 0; give it counts first, in its file or with --set",
+                                  "abcde"[kind]);
+        }
+    return EVOKE_OK;
+}
+
 static evoke_status read_free(memory_pool *pool, const node *written, agent_data *data,
                               evoke_error *error)
 {
@@ -265,6 +283,7 @@ static evoke_status read_free(memory_pool *pool, const node *written, agent_data
         node *settings = NULL;
         TRY(settings_at(pool, data, NULL, corners[i], &settings, error));
         TRY(error_place(study_amend_trials(pool, settings, &trial, 1, error), error, "--free"));
+        TRY(check_new_counts(group_model(data->whole.groups.items), trial.model, error));
         TRY(error_place(evoke_model_check(trial.model, error), error, "--free"));
     }
     return EVOKE_OK;

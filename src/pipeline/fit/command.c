@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { FEWEST_TO_RECOVER = 5 };
+
 /* Turns the list "a=b, c=d" under `key` into a map. */
 static evoke_status pairs_to_map(memory_pool *pool, node *root, const char *key,
                                  const char *example, evoke_error *error)
@@ -133,6 +135,9 @@ static evoke_status read_settings(fitting *all, section *keys, evoke_error *erro
     TRY(section_number(keys, "effort", 0.2, 100, &all->effort, error));
     TRY(section_flag(keys, "evidence", &all->evidence, error));
     TRY(section_flag(keys, "recover", &all->recover, error));
+    if (all->recover && all->people.count < FEWEST_TO_RECOVER)
+        return REFUSE(error, "--recover correlates across people, so it needs %d or more, not %zu",
+                      FEWEST_TO_RECOVER, all->people.count);
     TRY(read_participants(all, keys, error));
     TRY(read_roster(all, keys, "parameters", all->models.items[0]->parameters->name, &all->given,
                     error));

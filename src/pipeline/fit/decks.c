@@ -185,7 +185,7 @@ static evoke_status write_imaging(fitting *all, size_t model, evoke_error *error
         "agent: {player: aif, parameters: participants/aif.tsv}\n"
         "lfp: {}\nbold: {}\n%s"
         "# scan: {tr: 2, scans: 400}    # for regressors with a row for each scan\n"
-        "figures: {panels: [net_score, lfp, bold, amplitude]}\ngroups: ",
+        "figures: {panels: [net_score, erp, bold, amplitude]}\ngroups: ",
         text_figure(pool, data->payscale, 15),
         timed
             ? "timing: {after_s: 20}\n"

@@ -5,7 +5,11 @@
 #include <evoke/stats.h>
 #include <math.h>
 
-enum { GREY = 0x808080, DARK = 0x222222 };
+enum {
+    GREY = 0x808080,
+    DARK = 0x222222,
+    PALE_INDEX = 7
+}; /* thin marks skip the palette's yellow */
 static const double zero = 0;
 
 static evoke_axis categories(name_list names)
@@ -74,13 +78,13 @@ evoke_status panel_scores(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     return add_ranking(from,
                        &(series_columns){.y = "mean_score", .spread = "sem", .mark = EVOKE_BARS},
-                       "BIC score, mean \u00b1 SEM", panel, error);
+                       "BIC score \u00b1 SEM", panel, error);
 }
 
 evoke_status panel_frequencies(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     return add_ranking(from, &(series_columns){.y = "frequency", .mark = EVOKE_BARS},
-                       "Estimated share of people", panel, error);
+                       "Share of people", panel, error);
 }
 
 /* A table's rows for the model that ranks first or, with no ranking, for its own first. */
@@ -146,15 +150,15 @@ evoke_status panel_parameters(plotter *from, evoke_panel *panel, evoke_error *er
         if (mean && x && low && high)
             APPEND(series, from->pool,
                    (evoke_series){EVOKE_POINTS, plot_label(from, models.items[i]),
-                                  plot_colour(from, models.items[i], i), own.count, x, mean, low,
-                                  high});
+                                  plot_colour(from, models.items[i], i + (i >= PALE_INDEX)),
+                                  own.count, x, mean, low, high});
     }
     plot = (evoke_plot){.series = series.items,
                         .series_count = series.count,
                         .x_rules = rules.items,
                         .x_rule_count = rules.count};
     *panel = (evoke_panel){.x = categories(names),
-                           .y.label = "Share of range, mean \u00b1 SD",
+                           .y.label = "Share of range \u00b1 SD",
                            .width = SIZE_MAX,
                            .height = 1.15,
                            .own_legend = true};
@@ -229,11 +233,11 @@ evoke_status panel_correlations(plotter *from, evoke_panel *panel, evoke_error *
     const char *model = NULL;
     TRY(best_rows(from, "correlations.tsv", &rows, &model, error));
     const name_list scores = rows_distinct(rows, "score");
-    *panel = (evoke_panel){.x = categories(rows_distinct(rows, "parameter")),
-                           .y.label = pool_format(from->pool, "Rank correlation with %s, 95%% CI",
-                                                  plot_label(from, model)),
-                           .plot_columns = smaller(scores.count, 4),
-                           .width = scores.count > 1 ? SIZE_MAX : 1};
+    *panel = (evoke_panel){
+        .x = categories(rows_distinct(rows, "parameter")),
+        .y.label = pool_format(from->pool, "%s: \u03c1, 95%% CI", plot_label(from, model)),
+        .plot_columns = smaller(scores.count, 4),
+        .width = scores.count > 1 ? SIZE_MAX : 1};
     for (size_t i = 0; i < smaller(scores.count, MOST_SCORES); i++) {
         evoke_plot plot = {.title = scores.items[i], .y_rules = &zero, .y_rule_count = 1};
         plot_add_series(
