@@ -18,4 +18,4 @@ bold: {}
 
 figures:
   columns: 2
-  panels: [erp, erp_difference, beliefs, units, spectrum]
+  panels: [erp, erp_difference, units, spectrum]

@@ -25,4 +25,9 @@ bold: {}
 
 figures:
   columns: 3
-  panels: [{panel: reward, y_label: Share of wins}, erp, bold, amplitude, learned]
+  panels:
+    - {panel: reward, y_label: Share of wins}
+    - erp
+    - bold
+    - amplitude
+    - learned

@@ -23,4 +23,4 @@ bold: {}
 
 figures:
   columns: 3
-  panels: [preferences, reward, dopamine, beliefs, erp, erp_difference, bold, spectrum]
+  panels: [preferences, reward, dopamine, beliefs, erp, erp_difference, bold]

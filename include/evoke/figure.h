@@ -52,7 +52,7 @@ typedef struct {
 } evoke_arrow;
 
 typedef struct {
-    const char *title;
+    const char *title, *side_title; /* above it; and down its right side, to name a row */
     const evoke_series *series;
     const evoke_span *spans;
     const evoke_node *nodes;

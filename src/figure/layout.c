@@ -71,6 +71,20 @@ static size_t fill_rows(figure_page *page)
     return row;
 }
 
+static void share_span_rows(figure_page *page)
+{
+    placed_panel *const end = page->panels + page->figure.panel_count;
+    uint32_t colours[MOST_SPAN_ROWS];
+    for (const placed_panel *a = page->panels; a < end; a++) {
+        size_t rows = 0;
+        for (size_t p = 0; p < a->source->plot_count; p++)
+            rows = larger(rows, spans_colours(&a->source->plots[p], colours));
+        for (placed_panel *b = page->panels; b < end; b++)
+            if (b->row == a->row)
+                b->span_rows = larger(b->span_rows, rows);
+    }
+}
+
 static bool has_axes(const placed_panel *panel)
 {
     return !panel->source->x.hidden || !panel->source->y.hidden;
@@ -190,6 +204,7 @@ evoke_status page_lay_out(figure_page *page, const evoke_figure *figure, evoke_e
         TRY(error_place(prepare_panel(page, i, error), error, "panel %zu", i + 1));
 
     const size_t rows = fill_rows(page);
+    share_span_rows(page);
     row_height *heights;
     ALLOCATE(heights, &page->pool, rows);
     for (int round = 0; round < MOST_ROUNDS; round++) {

@@ -205,6 +205,8 @@ void lines_paint_band(const canvas *on, const placed_plot *plot, const evoke_ser
         trace_edge(on, plot, series, first, end - first, false);
         cairo_close_path(on->cairo);
     }
-    pen_colour(on, series->colour, BAND_OPACITY);
+    /* Many bands together would hide their lines, so each is fainter. */
+    pen_colour(on, series->colour,
+               BAND_OPACITY * fmax(0.35, fmin(1, 2.5 / (double)plot->source->series_count)));
     cairo_fill(on->cairo);
 }

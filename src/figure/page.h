@@ -70,10 +70,11 @@ typedef struct {
     placed_plot *plots;
     size_t rows, columns; /* of plots */
     char letter[4];
-    size_t row;  /* of the figure */
-    box cell;    /* all that it may use */
-    box needs;   /* of its text, from each side of the cell to the plots */
-    box margins; /* those, widened to line up with other panels */
+    size_t row;       /* of the figure */
+    size_t span_rows; /* the most of any plot in that row, so that titles share a baseline */
+    box cell;         /* all that it may use */
+    box needs;        /* of its text, from each side of the cell to the plots */
+    box margins;      /* those, widened to line up with other panels */
     double gap_x, gap_y;
     bool has_colour_bar;
     box colour_bar;

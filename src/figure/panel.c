@@ -125,14 +125,17 @@ static evoke_status lay_out_plot(figure_page *page, const placed_panel *panel, s
         TRY(nodes_lay_out(page, plot, &key, error));
     TRY(lay_out_axes(page, panel, index, error));
 
-    uint32_t colours[MOST_SPAN_ROWS];
     *used = frame;
-    used->top -= (double)spans_colours(source, colours) * SPAN_ROW_EM * page->em;
+    used->top -= (double)panel->span_rows * SPAN_ROW_EM * page->em;
     const double centre = (frame.left + frame.right) / 2;
     page_add(page, label_at(page_text(page, source->title,
                                       box_width(panel->source->y.hidden ? slot : frame),
                                       PANGO_ALIGN_CENTER),
                             centre, used->top - 0.25 * page->em, 0.5, 1, 0));
+    page_add(page,
+             label_at(page_text(page, source->side_title, box_height(frame), PANGO_ALIGN_CENTER),
+                      frame.right + LABEL_GAP_EM * page->em, (frame.top + frame.bottom) / 2, 0.5, 0,
+                      M_PI_2));
     page_add(page,
              label_at(page_text(page, key, box_width(slot), PANGO_ALIGN_LEFT), centre,
                       page_bounds(page, first, frame).bottom + LABEL_GAP_EM * page->em, 0.5, 0, 0));
@@ -177,7 +180,7 @@ static evoke_status lay_out_colour_bar(figure_page *page, placed_panel *panel, b
                                        box *used, evoke_error *error)
 {
     const size_t first = page->labels.count;
-    const double left = fmax(frames.right + 0.8 * page->em, used->right + 0.2 * page->em);
+    const double left = fmax(frames.right + 0.8 * page->em, used->right + 0.5 * page->em);
     const double middle = (frames.top + frames.bottom) / 2,
                  half = fmin(box_height(frames), 16 * page->em) / 2;
     panel->colour_bar = (box){left, middle - half, left + 0.8 * page->em, middle + half};
@@ -233,7 +236,12 @@ evoke_status panel_lay_out(figure_page *page, placed_panel *panel, bool *widened
     used = page_bounds(page, first, used);
     widen(&panel->needs.left, block.left - left, widened);
     widen(&panel->needs.right, used.right - block.right, widened);
-    widen(&panel->needs.top, heading_bottom - cell.top + block.top - used.top, widened);
+    /* A letter alone stands beside what is above the plots, if the left margin has room for it. */
+    const double heading = heading_bottom - cell.top, above = block.top - used.top;
+    const bool beside =
+        !panel->source->title && !panel->source->own_legend && panel->source->y.label;
+    widen(&panel->needs.top,
+          beside ? fmax(heading + fmin(above, 0.6 * page->em), above) : heading + above, widened);
     widen(&panel->needs.bottom, used.bottom - block.bottom, widened);
     return EVOKE_OK;
 }

@@ -149,6 +149,12 @@ bool text_to_number(const char *text, double *number)
     return !*end && isfinite(*number);
 }
 
+const char *text_p_value(memory_pool *pool, double p)
+{
+    return p < 0.001 ? "p < 0.001"
+                     : pool_format(pool, "p = %s", isnan(p) ? "n/a" : text_figure(pool, p, 2));
+}
+
 bool text_groups_thousands(const char *text, char mark)
 {
     text += *text == '-' || *text == '+';

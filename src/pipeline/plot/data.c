@@ -5,6 +5,20 @@
 #include <math.h>
 #include <string.h>
 
+/* An entry's "groups" hides the rows of all others. */
+static bool is_shown(const plotter *from, const data_table *table, size_t row, int column)
+{
+    const node *groups = node_find(from->entry, "groups");
+    const char *own = table_text(table, row, column);
+    if (!node_is(groups, NODE_LIST) || column == NO_COLUMN)
+        return true;
+    for (size_t i = 0; i < node_count(groups); i++)
+        if (node_is(node_at(groups, i), NODE_SCALAR) &&
+            text_same_name(node_at(groups, i)->text, own))
+            return true;
+    return false;
+}
+
 evoke_status plot_rows(plotter *from, const char *file, row_set *all, evoke_error *error)
 {
     const char *path = path_join(from->pool, from->folder, file);
@@ -23,9 +37,20 @@ evoke_status plot_rows(plotter *from, const char *file, row_set *all, evoke_erro
     }
     const data_table *table = from->tables.items[found];
     ALLOCATE(rows, from->pool, table->rows);
+    const int group = table_find(table, "group group_b");
+    *all = (row_set){table, rows, 0};
     for (size_t i = 0; i < table->rows; i++)
-        rows[i] = i;
-    *all = (row_set){table, rows, table->rows};
+        if (is_shown(from, table, i, group))
+            rows[all->count++] = i;
+    return EVOKE_OK;
+}
+
+evoke_status plot_against_first(plotter *from, const char *file, const char *measure, row_set *rows,
+                                evoke_error *error)
+{
+    TRY(plot_rows(from, file, rows, error));
+    *rows = rows_where(rows_where(*rows, "measure", measure), "group_a",
+                       from->groups.count ? from->groups.items[0] : "");
     return EVOKE_OK;
 }
 
@@ -167,10 +192,8 @@ evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure
                             evoke_error *error)
 {
     row_set clusters;
-    TRY(plot_rows(from, "clusters.tsv", &clusters, error));
     /* With more than two groups, each is shown against the first, in its own colour. */
-    clusters = rows_where(rows_where(clusters, "measure", measure), "group_a",
-                          from->groups.count ? from->groups.items[0] : "");
+    TRY(plot_against_first(from, "clusters.tsv", measure, &clusters, error));
     clusters = rows_between(clusters, "p", 0, nextafter(0.05, 0));
     const double *starts = rows_numbers(clusters, "from"), *ends = rows_numbers(clusters, "to");
     for (size_t i = 0; starts && ends && i < clusters.count; i++) {
@@ -206,12 +229,11 @@ const char *plot_option(const plotter *from, const char *key, const char *usual)
 
 const char *plot_measure_label(const plotter *from, const char *measure)
 {
-    static const char *const known[][3] = {{"reward", "Reward", ""},
-                                           {"tics", "Length of episode", " (tics)"},
-                                           {"rms", "LFP amplitude", " (a.u.)"},
-                                           {"bold", "BOLD", " (%)"},
-                                           {"learned", "Share of true B learned", ""},
-                                           {"loglik", "Log likelihood", ""}};
+    static const char *const known[][3] = {
+        {"reward", "Reward", ""},        {"tics", "Length of episode", " (tics)"},
+        {"lfp", "LFP", " (a.u.)"},       {"rms", "LFP amplitude", " (a.u.)"},
+        {"bold", "BOLD", " (%)"},        {"learned", "Share of true B learned", ""},
+        {"loglik", "Log likelihood", ""}};
     for (size_t i = 0; plot_label(from, measure) == measure && i < COUNT_OF(known); i++) {
         const size_t length = strlen(known[i][0]);
         if (strncmp(measure, known[i][0], length) != 0 ||
@@ -224,6 +246,18 @@ const char *plot_measure_label(const plotter *from, const char *measure)
         return pool_format(from->pool, "%s%s%s", known[i][1], part, known[i][2]);
     }
     return plot_label(from, measure);
+}
+
+evoke_axis plot_course_axis(const plotter *from, const char *measure)
+{
+    if (strncmp(measure, "bold", 4) == 0)
+        return (evoke_axis){.label = "Time (s)"};
+    if (strncmp(measure, "erp", 3) == 0)
+        return (evoke_axis){.label = "Time from onset (s)"};
+    return (evoke_axis){.label = !plot_is_episodic(from)           ? "Trial"
+                                 : strncmp(measure, "rms", 3) == 0 ? "Decision"
+                                                                   : "Episode",
+                        .whole = true};
 }
 
 const char *plot_label(const plotter *from, const char *text)

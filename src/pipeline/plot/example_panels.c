@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { MOST_NAMED_UNITS = 7 };
+
 typedef void plot_filler(plotter *from, row_set rows, evoke_panel *panel, evoke_plot *plot);
 
 static evoke_status each_group(plotter *from, const char *file, plot_filler *fill,
@@ -18,7 +20,7 @@ static evoke_status each_group(plotter *from, const char *file, plot_filler *fil
         panel_add_plot(from, panel, &plot);
     }
     panel->x.label = "Time (s)";
-    panel->plot_columns = panel->width = smaller(groups.count, 3);
+    panel_arrange(panel, 3);
     return EVOKE_OK;
 }
 
@@ -52,7 +54,7 @@ static void fill_raster(plotter *from, row_set rows, evoke_panel *panel, evoke_p
         same && units
             ? (evoke_axis){.categories = units, .category_count = plot->grid.rows, .reversed = true}
             : (evoke_axis){.label = "Unit", .reversed = true, .whole = true};
-    panel->height = fmax(panel->height, fmin(2, fmax(1, (double)plot->grid.rows / 13)));
+    panel->height = fmax(panel->height, fmin(2, fmax(1, (double)plot->grid.rows / 16)));
 }
 
 evoke_status panel_beliefs(plotter *from, evoke_panel *panel, evoke_error *error)
@@ -67,10 +69,22 @@ static void fill_units(plotter *from, row_set rows, evoke_panel *panel, evoke_pl
 {
     const evoke_grid grid = grid_over_time(rows, "lfp");
     panel->y.label = "LFP of each unit (a.u.)";
-    for (size_t i = 0; i < grid.rows; i++)
-        plot_add_series(from, plot,
-                        (row_set){rows.table, rows.rows + i * grid.columns, grid.columns},
-                        &(series_columns){.x = "time", .y = "lfp"}, NULL, evoke_palette(i));
+    /* Units that never stir are left out. A few are named; many are told apart by nothing. */
+    size_t stirring[MOST_NAMED_UNITS + 1], count = 0;
+    for (size_t i = 0; i < grid.rows && count <= MOST_NAMED_UNITS; i++) {
+        const double *own = grid.values + i * grid.columns;
+        if (own[numbers_largest(own, grid.columns)] > 1e-3)
+            stirring[count++] = i;
+    }
+    panel->own_legend = count <= MOST_NAMED_UNITS && from->groups.count == 1;
+    for (size_t i = 0; i < (panel->own_legend ? count : grid.rows); i++) {
+        const size_t first = (panel->own_legend ? stirring[i] : i) * grid.columns;
+        plot_add_series(from, plot, (row_set){rows.table, rows.rows + first, grid.columns},
+                        &(series_columns){.x = "time", .y = "lfp"},
+                        panel->own_legend ? rows_text(rows, first, "unit") : NULL,
+                        panel->own_legend ? evoke_palette(i)
+                                          : plot_group_colour(from, rows_text(rows, 0, "group")));
+    }
 }
 
 evoke_status panel_units(plotter *from, evoke_panel *panel, evoke_error *error)
@@ -112,68 +126,5 @@ evoke_status panel_dopamine(plotter *from, evoke_panel *panel, evoke_error *erro
     panel->x.label = "Time (s)";
     panel->y.label = "Simulated dopamine (a.u.)";
     panel_add_plot(from, panel, &plot);
-    return EVOKE_OK;
-}
-
-/* The table runs down each column; a picture runs along each row. */
-static void add_matrix(plotter *from, row_set rows, const char *title, evoke_panel *panel)
-{
-    const name_list row_names = rows_distinct(rows, "row"),
-                    column_names = rows_distinct(rows, "column");
-    const double *by_column = rows_numbers(rows, "probability");
-    double *by_row = rows_numbers(rows, "probability");
-    const size_t height = row_names.count, width = column_names.count;
-    if (!by_column || !by_row || height * width != rows.count)
-        return;
-    if (panel->plot_count == 0) {
-        panel->x = (evoke_axis){.categories = column_names.items, .category_count = width};
-        panel->y =
-            (evoke_axis){.categories = row_names.items, .category_count = height, .reversed = true};
-    } else if (panel->x.category_count != width ||
-               panel->y.category_count != height) { /* unlike matrices cannot share names */
-        panel->x = (evoke_axis){.hidden = true, .separate = true};
-        panel->y = (evoke_axis){.hidden = true, .separate = true, .reversed = true};
-    }
-    for (size_t i = 0; i < rows.count; i++)
-        by_row[i % height * width + i / height] = by_column[i];
-    panel_add_plot(from, panel,
-                   &(evoke_plot){.title = title,
-                                 .grid = {.rows = height, .columns = width, .values = by_row}});
-}
-
-evoke_status panel_learned(plotter *from, evoke_panel *panel, evoke_error *error)
-{
-    enum { MOST_MATRICES = 48 };
-    row_set rows;
-    TRY(plot_rows(from, "examples/learned.tsv", &rows, error));
-    const name_list groups = rows_distinct(rows, "group"), matrices = rows_distinct(rows, "matrix");
-    size_t moments = 1;
-    for (size_t g = 0; g < groups.count; g++) {
-        const row_set own = rows_where(rows, "group", groups.items[g]);
-        const name_list episodes = rows_distinct(own, "episode");
-        moments = larger(moments, episodes.count);
-        for (size_t i = 0; i < matrices.count * episodes.count && panel->plot_count < MOST_MATRICES;
-             i++) {
-            const char *matrix = matrices.items[i / episodes.count],
-                       *episode = episodes.items[i % episodes.count];
-            text_buffer title = {.pool = from->pool};
-            if (groups.count > 1)
-                text_add(&title, "%s, ", plot_label(from, groups.items[g]));
-            text_add(&title, episodes.count > 1 ? "%s, after %s" : "%s", plot_label(from, matrix),
-                     episode);
-            add_matrix(from, rows_where(rows_where(own, "matrix", matrix), "episode", episode),
-                       text_string(&title), panel);
-        }
-    }
-    panel->colour = (evoke_axis){.label = "Learned probability", .most = 1};
-    panel->plot_columns = smaller(moments > 1          ? moments
-                                  : matrices.count > 1 ? matrices.count
-                                                       : groups.count,
-                                  6);
-    panel->width = panel->plot_columns + 1;
-    const size_t plot_rows_used =
-        panel->plot_columns ? (panel->plot_count + panel->plot_columns - 1) / panel->plot_columns
-                            : 0;
-    panel->height = 0.5 + 0.7 * (double)plot_rows_used;
     return EVOKE_OK;
 }

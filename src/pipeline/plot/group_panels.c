@@ -54,31 +54,38 @@ static evoke_status add_course(plotter *from, const char *measure, const char *t
     return EVOKE_OK;
 }
 
+static evoke_status course_panel(plotter *from, const char *measure, evoke_panel *panel,
+                                 evoke_error *error)
+{
+    *panel = (evoke_panel){.x = plot_course_axis(from, measure),
+                           .y.label = plot_measure_label(from, measure)};
+    return add_course(from, measure, NULL, strncmp(measure, "rms", 3) == 0, panel, error);
+}
+
+evoke_status panel_course(plotter *from, evoke_panel *panel, evoke_error *error)
+{
+    return course_panel(from, plot_option(from, "measure", "reward"), panel, error);
+}
+
 evoke_status panel_reward(plotter *from, evoke_panel *panel, evoke_error *error)
 {
-    *panel =
-        (evoke_panel){.x = {.label = plot_is_episodic(from) ? "Episode" : "Trial", .whole = true},
-                      .y.label = "Reward"};
-    return add_course(from, "reward", NULL, false, panel, error);
+    return course_panel(from, "reward", panel, error);
 }
 
 evoke_status panel_tics(plotter *from, evoke_panel *panel, evoke_error *error)
 {
-    *panel = (evoke_panel){.x = {.label = "Episode", .whole = true},
-                           .y.label = "Length of episode (tics)"};
-    return add_course(from, "tics", NULL, false, panel, error);
+    return course_panel(from, "tics", panel, error);
 }
 
 evoke_status panel_amplitude(plotter *from, evoke_panel *panel, evoke_error *error)
 {
-    *panel =
-        (evoke_panel){.x = {.label = plot_is_episodic(from) ? "Decision" : "Trial", .whole = true},
-                      .y.label = "LFP amplitude (a.u.)",
-                      .width = SIZE_MAX};
+    *panel = (evoke_panel){.x = plot_course_axis(from, "rms"),
+                           .y.label = plot_measure_label(from, "rms")};
     for (size_t epoch = 1; epoch <= 8; epoch++)
         TRY(add_course(from, pool_format(from->pool, "rms_epoch_%zu", epoch),
                        pool_format(from->pool, "Epoch %zu", epoch), true, panel, error));
-    panel->plot_columns = smaller(panel->plot_count, 4);
+    panel_arrange(panel, 4);
+    panel->width = SIZE_MAX;
     return EVOKE_OK;
 }
 
@@ -113,8 +120,8 @@ static evoke_status close_up(plotter *from, row_set means, const series_columns 
         panel->x.least = onsets[0];
         panel->x.most = fmin(onsets[shown.count - 1] + durations[shown.count - 1], shared);
     }
-    const row_set starts =
-        rows_between(rows_where(timeline, "epoch", "1"), "onset", panel->x.least, panel->x.most);
+    const row_set starts = rows_between(rows_where(timeline, "epoch", "1"), "onset",
+                                        panel->x.least + 1e-6, panel->x.most - 1e-6);
     plot->x_rules = rows_numbers(starts, "onset");
     plot->x_rule_count = plot->x_rules && starts.count <= 16 ? starts.count : 0;
     plot_add_groups(from, plot, rows_between(means, "time", panel->x.least, panel->x.most),
@@ -152,8 +159,7 @@ evoke_status panel_bold_difference(plotter *from, evoke_panel *panel, evoke_erro
     evoke_plot plot = {.y_rules = &zero, .y_rule_count = 1};
     if (from->groups.count < 2)
         return EVOKE_OK;
-    TRY(plot_rows(from, "differences.tsv", &rows, error));
-    rows = rows_where(rows_where(rows, "measure", "bold"), "group_a", from->groups.items[0]);
+    TRY(plot_against_first(from, "differences.tsv", "bold", &rows, error));
     const name_list others = rows_distinct(rows, "group_b");
     for (size_t i = 0; i < others.count; i++)
         plot_add_series(
@@ -170,10 +176,10 @@ evoke_status panel_bold_difference(plotter *from, evoke_panel *panel, evoke_erro
                 turned[k / series->count][k % series->count] *= -1;
     }
     TRY(plot_add_spans(from, &plot, "bold", error));
-    plot.title = pool_format(from->pool, "%s \u2212 %s",
-                             others.count == 1 ? plot_label(from, others.items[0]) : "Each group",
-                             plot_label(from, from->groups.items[0]));
     *panel = (evoke_panel){.x.label = "Time (s)", .y.label = "BOLD difference (%)"};
+    panel->title = pool_format(from->pool, "%s \u2212 %s",
+                               others.count == 1 ? plot_label(from, others.items[0]) : "Each group",
+                               plot_label(from, from->groups.items[0]));
     panel_add_plot(from, panel, &plot);
     return EVOKE_OK;
 }
@@ -189,21 +195,18 @@ evoke_status panel_region_lfp(plotter *from, evoke_panel *panel, evoke_error *er
         TRY(close_up(from, rows_where(rows, "region", regions.items[i]),
                      &(series_columns){.x = "time", .y = "lfp_mean", .spread = "lfp_sem"}, panel,
                      &(evoke_plot){.title = regions.items[i]}, error));
-    panel->plot_columns = smaller(regions.count, 3);
-    panel->width = panel->plot_columns;
+    panel_arrange(panel, 3);
     return EVOKE_OK;
 }
 
 evoke_status panel_region_bold(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     const node *regions = node_find(from->settings, "regions");
-    *panel = (evoke_panel){.x.label = "Time (s)",
-                           .y.label = "BOLD (%)",
-                           .plot_columns = smaller(node_count(regions), 3),
-                           .width = smaller(node_count(regions), 3)};
+    *panel = (evoke_panel){.x.label = "Time (s)", .y.label = "BOLD (%)"};
     for (size_t i = 0; node_is(regions, NODE_MAP) && i < node_count(regions); i++)
         TRY(add_course(from, pool_format(from->pool, "bold_%s", node_at(regions, i)->key),
                        node_at(regions, i)->key, false, panel, error));
+    panel_arrange(panel, 3);
     return EVOKE_OK;
 }
 
@@ -224,7 +227,8 @@ static evoke_status each_region(plotter *from, evoke_panel *panel,
         panel_add_plot(from, panel, &plot);
     }
     panel->x.label = "Time from onset (s)";
-    panel->plot_columns = panel->width = smaller(panel->plot_count, 3);
+    panel->y.separate = panel->plot_count > 1; /* regions may differ tenfold */
+    panel_arrange(panel, 3);
     return EVOKE_OK;
 }
 
@@ -251,9 +255,11 @@ static evoke_status add_potentials(plotter *from, row_set rows, const char *regi
                                       pool_format(from->pool, "erp_%s%s", condition, region)),
                            "group", group),
                 &columns,
-                from->groups.count > 1 ? pool_format(from->pool, "%s, %s", plot_label(from, group),
-                                                     plot_label(from, condition))
-                                       : condition,
+                by_group ? group
+                : from->groups.count > 1
+                    ? pool_format(from->pool, "%s, %s", plot_label(from, group),
+                                  plot_label(from, condition))
+                    : condition,
                 by_group ? plot_group_colour(from, group)
                          : plot_colour(from, condition, from->groups.count + i));
         }
@@ -263,7 +269,13 @@ static evoke_status add_potentials(plotter *from, row_set rows, const char *regi
 evoke_status panel_erp(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     panel->y.label = "Mean LFP (a.u.)";
-    panel->own_legend = node_count(node_find(from->settings, "conditions")) > 0;
+    const node *conditions = node_find(from->settings, "conditions");
+    const size_t count = node_is(conditions, NODE_MAP) ? node_count(conditions) : 0;
+    panel->own_legend = count > (from->groups.count > 1 ? 2 : 0);
+    if (count && !panel->own_legend)
+        panel->title = pool_format(from->pool, count == 1 ? "%s" : "%s (solid), %s (dashed)",
+                                   plot_label(from, node_at(conditions, 0)->key),
+                                   plot_label(from, node_at(conditions, count - 1)->key));
     return each_region(from, panel, add_potentials, error);
 }
 

@@ -56,6 +56,7 @@ static evoke_status build_panel(plotter *from, node *entry, const char **name, e
     relabel_axis(from, &panel->x);
     relabel_axis(from, &panel->y);
     relabel_axis(from, &panel->colour);
+    panel->title = plot_label(from, panel->title);
     for (size_t i = 0; i < panel->plot_count; i++)
         ((evoke_plot *)panel->plots)[i].title = plot_label(from, panel->plots[i].title);
     TRY(panel_entry_read(from->pool, entry, name, panel, error));
@@ -147,6 +148,11 @@ evoke_status plot_folder(const command_job *job, const char *folder, node *setti
     if (!from.look.panels && !from.look.page.columns && panels.count == 6 &&
         from.look.page.width_mm > 24 * from.look.page.font_pt)
         from.look.page.columns = 3;
+    /* In a single column, lower panels keep the usual figure within a page. */
+    for (size_t i = 0;
+         !from.look.panels && from.look.page.width_mm < 130 && panels.count > 4 && i < panels.count;
+         i++)
+        panels.items[i].height = 0.62 * fmax(panels.items[i].height, 1);
     const node *named = node_find(settings, "name");
     const char *stem = text_slug(pool, node_is(named, NODE_SCALAR) ? named->text : "figure");
     LIST(drawing) drawings = {0};

@@ -70,6 +70,10 @@ typedef struct {
 EVOKE_CHECKED evoke_status plot_rows(plotter *from, const char *file, row_set *all,
                                      evoke_error *error);
 
+/* The rows of a table of pairs of groups that set each group against the first. */
+EVOKE_CHECKED evoke_status plot_against_first(plotter *from, const char *file, const char *measure,
+                                              row_set *rows, evoke_error *error);
+
 /* These give empty results when memory runs out or a column is missing; the pool remembers. */
 row_set rows_where(row_set rows, const char *column, const char *value);
 row_set rows_between(row_set rows, const char *column, double least, double most);
@@ -104,6 +108,8 @@ void panel_arrange(evoke_panel *panel, size_t most_columns);
 /* A key of the panel's entry, such as "measure"; `usual` if it has none. */
 const char *plot_option(const plotter *from, const char *key, const char *usual);
 const char *plot_measure_label(const plotter *from, const char *measure); /* with its unit */
+evoke_axis plot_course_axis(const plotter *from,
+                            const char *measure); /* what its course runs along */
 
 enum { PLOT_INK = 0x333333 }; /* for what belongs to no one group */
 
@@ -117,8 +123,11 @@ bool plot_is_episodic(const plotter *from); /* its trials are decisions within e
 panel_builder panel_preferences, panel_reward, panel_tics, panel_lfp, panel_amplitude, panel_bold,
     panel_bold_difference, panel_region_lfp, panel_region_bold, panel_erp, panel_erp_difference;
 panel_builder panel_sweep, panel_sweep_effect;
-panel_builder panel_beliefs, panel_units, panel_spectrum, panel_dopamine, panel_learned;
 panel_builder panel_power, panel_needed;
+panel_builder panel_beliefs, panel_units, panel_spectrum, panel_dopamine;
+panel_builder panel_learned, panel_transitions, panel_state_space, panel_frame, panel_vision;
+panel_builder panel_course, panel_one_agent, panel_significance, panel_periods, panel_subsamples,
+    panel_bold_control, panel_pairs;
 
 panel_builder panel_design, panel_collinearity;
 

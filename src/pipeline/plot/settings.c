@@ -61,6 +61,12 @@ evoke_status panel_entry_read(memory_pool *pool, node *entry, const char **name,
     TRY(section_require(&keys, "panel", &named, error));
     TRY(node_text(named, name, error));
     const char *measure = NULL;
+    name_list groups;
+    node *shown = section_get(&keys, "groups");
+    if (shown && shown->kind != NODE_LIST)
+        return REFUSE_AT(shown, error, "expected a list of groups, as [motivated]");
+    if (shown)
+        TRY(node_names(pool, shown, &groups, error));
     TRY(section_text(&keys, "measure", &measure, error));
     TRY(section_choice(&keys, "style", styles, COUNT_OF(styles), &(size_t){SIZE_MAX}, error));
     if (section_get(&keys, "title"))

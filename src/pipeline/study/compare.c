@@ -1,6 +1,6 @@
 /* Comparing each pair of groups, and each pair of conditions within a group. */
 #include "base/numbers.h"
-#include "pipeline/study/subject.h"
+#include "pipeline/study/analysis.h"
 
 #include <math.h>
 #include <string.h>
@@ -39,9 +39,9 @@ static const char *describe(memory_pool *pool, const char *measure, const char *
     text_add(&line, "  %-8s %s %s, %s %s", measure, a, text_figure(pool, effect->a.mean, 4), b,
              text_figure(pool, effect->b.mean, 4));
     if (isfinite(effect->d) && isfinite(p))
-        text_add(&line, ":  d = %s (%s to %s), p %s", text_figure(pool, effect->d, 2),
+        text_add(&line, ":  d = %s (%s to %s), %s", text_figure(pool, effect->d, 2),
                  text_figure(pool, effect->d_low, 2), text_figure(pool, effect->d_high, 2),
-                 p < 0.001 ? "< 0.001" : pool_format(pool, "= %s", text_figure(pool, p, 2)));
+                 text_p_value(pool, p));
     return text_string(&line);
 }
 
@@ -216,6 +216,7 @@ evoke_status study_compare(const study *whole, const group_results *results,
     text_buffer measures = {.pool = whole->pool}, contrasts = {.pool = whole->pool};
     TRY(compare_measures(&job, &measures, error));
     TRY(compare_courses(&job, error));
+    TRY(analysis_report(whole, results, folder, findings, error));
     TRY(folder_add(folder, "comparison.tsv", &measures, error));
     TRY(folder_add(folder, "differences.tsv", &job.differences, error));
     TRY(folder_add(folder, "clusters.tsv", &job.clusters, error));

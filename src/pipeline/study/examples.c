@@ -124,6 +124,20 @@ evoke_status example_write(subject *who, evoke_error *error)
     return write_units(who, error);
 }
 
+void example_signals(subject *who)
+{
+    for (size_t i = 0;
+         who->index < who->whole->example_agents && i < who->signals[SIGNAL_LFP][0].count; i++) {
+        text_buffer *row = subject_row(who, EXAMPLE_SIGNALS);
+        text_cell(row, who->name);
+        text_rounded(row, (double)i * who->whole->lfp.step_seconds);
+        for (signal_kind kind = 0; kind < SIGNAL_KINDS; kind++)
+            text_rounded(row,
+                         i < who->signals[kind][0].count ? who->signals[kind][0].items[i] : NAN);
+        text_end_row(row);
+    }
+}
+
 static const char *column_name(memory_pool *pool, const evoke_model *model, evoke_kind kind,
                                size_t part, size_t column)
 {

@@ -115,6 +115,9 @@ evoke_status study_write_methods(const study *whole, const result_folder *folder
                  "Time courses were compared by two-sided cluster permutation tests (Maris and "
                  "Oostenveld, 2007), with clusters formed at p < 0.05 and up to %zu permutations. ",
                  whole->permutations);
+    if (whole->groups.count > 1 && whole->periods.count && !swept)
+        text_add(&text, "Means over periods were compared by a mixed two-way ANOVA, with "
+                        "Greenhouse and Geisser's correction. ");
     text_add(&text, "Values are each group's shared ones: run.json has every setting, and "
                     "agents.tsv any that differ between agents.\n\n## References\n\n");
     if (doom)

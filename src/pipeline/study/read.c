@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "pipeline/plot/plot.h"
 #include "pipeline/result.h"
+#include "pipeline/study/analysis.h"
 #include "pipeline/study/study.h"
 
 #include <math.h>
@@ -64,6 +65,8 @@ static evoke_status read_lfp(study *whole, section *keys, evoke_error *error)
                       &whole->signal_trials, error));
     if (section_get(keys, "erp_s"))
         TRY(section_range(keys, "erp_s", -10, 60, whole->erp_seconds, error));
+    if (section_get(keys, "example_agents"))
+        TRY(section_whole(keys, "example_agents", 0, 16, &whole->example_agents, error));
     return section_number(keys, "example_s", 0, 120, &whole->example_seconds, error);
 }
 
@@ -140,6 +143,7 @@ static evoke_status read_outputs(study *whole, section *top, evoke_error *error)
     TRY(section_set(top, "keep", kept, COUNT_OF(kept), &whole->keep, error));
     TRY(section_enter(top, "statistics", &statistics, error));
     TRY(section_whole(&statistics, "permutations", 0, 1000000, &whole->permutations, error));
+    TRY(analysis_read(whole, &statistics, error));
     TRY(section_close(&statistics, error));
     const node *after = section_get(top, "learned_after");
     if (after && (after->kind != NODE_LIST || node_count(after) > 16))

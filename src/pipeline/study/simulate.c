@@ -22,6 +22,7 @@ static const row_layout row_layouts[ROW_TABLES] = {
     [EXAMPLE_LEARNED] = {"examples/learned.tsv",
                          "group episode matrix column row count probability"},
     [EXAMPLE_TIMELINE] = {"examples/timeline.tsv", "group trial epoch onset duration"},
+    [EXAMPLE_SIGNALS] = {"examples/signals.tsv", "group agent time lfp rms bold"},
 };
 
 typedef struct {

@@ -62,7 +62,8 @@ struct study_group {
     size_t episodes, decisions, positions; /* an episodic task */
     const char *world;                     /* the name of the caller's world, if it plays there */
     const double *script;                  /* a scripted player's [state][action] */
-    model_file file;                       /* a model task, before any override */
+    const double *truth; /* the world's [action][state][next state], NaN if hardly met; or null */
+    model_file file;     /* a model task, before any override */
     const double
         *rewards[EVOKE_MAX_PARTS]; /* shaped like C, if own_rewards; else the file's C counts */
     bool own_rewards, rewarded;
@@ -112,6 +113,18 @@ typedef struct {
     const char *path;
 } study_renaming;
 
+/* A stretch of a course. Its mean, and that less the first period's, are measures. */
+typedef struct {
+    const char *name, *measure, *change;
+    double range[2];
+} study_period;
+
+typedef struct {
+    const node *written; /* its key names the course */
+    study_period *periods;
+    size_t count;
+} course_periods;
+
 struct study {
     memory_pool *pool;
     const command_job *job;
@@ -135,7 +148,10 @@ struct study {
     double tr, lapse;           /* tr is 0 without a scan */
     LIST(size_t) scans;         /* in each run; the last serves further runs */
     LIST(size_t) learned_after; /* episodes, from 1; none: the last */
-    size_t permutations;
+    size_t permutations, example_agents;
+    LIST(course_periods) periods;
+    LIST(size_t) subsamples;
+    bool constant_drive;
     unsigned keep;
 
     bool has_scanner, has_electrode;

@@ -2,6 +2,7 @@
 #include "pipeline/study/subject.h"
 
 #include "base/numbers.h"
+#include "pipeline/study/analysis.h"
 
 #include <math.h>
 
@@ -150,6 +151,7 @@ static evoke_status log_episode(subject *who, const evoke_event *event, evoke_er
     for (size_t i = 0; who->example && event->agent && i < who->whole->learned_after.count; i++)
         if (who->whole->learned_after.items[i] == event->episode + 1)
             example_learned(who, event->agent, event->episode + 1);
+    TRY(truth_compare(who, event->agent, error));
     who->episode_reward = 0;
     who->episode_tics = who->episode_decisions = 0;
     who->agent = event->agent;

@@ -53,6 +53,7 @@ typedef enum {
     EXAMPLE_DOPAMINE,
     EXAMPLE_LEARNED,
     EXAMPLE_TIMELINE,
+    EXAMPLE_SIGNALS, /* of its first few */
     ROW_TABLES
 } row_table;
 
@@ -79,7 +80,7 @@ struct subject {
     const evoke_agent *agent; /* once an episode has ended; null if scripted */
     size_t decisions, episode_decisions, episode_tics;
     double episode_reward, log_likelihood;
-    number_list rewards, tics; /* by episode */
+    number_list rewards, tics, learned; /* by episode */
     text_buffer rows[ROW_TABLES];
 
     /* The clock, in samples from the start of the run. */
@@ -137,6 +138,7 @@ EVOKE_CHECKED evoke_status subject_summarise(subject *who, evoke_error *error);
 /* subject_files.c and examples.c */
 EVOKE_CHECKED evoke_status subject_write(subject *who, evoke_error *error);
 EVOKE_CHECKED evoke_status example_write(subject *who, evoke_error *error);
+void example_signals(subject *who);
 void example_learned(subject *who, const evoke_agent *agent, size_t episode);
 
 typedef LIST(evoke_tally) tally_list;

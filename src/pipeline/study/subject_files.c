@@ -99,6 +99,7 @@ static void write_epochs(subject *who)
 
 evoke_status subject_write(subject *who, evoke_error *error)
 {
+    example_signals(who);
     const study *whole = who->whole;
     if (who->agent && (whole->keep & KEEP_COUNTS))
         TRY(write_counts(who, error));

@@ -1,7 +1,7 @@
 /* What stays of a subject: one number for each measure, and its time courses. */
 #include "base/numbers.h"
 #include "model/settings.h"
-#include "pipeline/study/subject.h"
+#include "pipeline/study/analysis.h"
 
 #include <math.h>
 
@@ -39,6 +39,11 @@ static evoke_status summarise_behaviour(subject *who, evoke_error *error)
         TRY(add_measure(who, "tics", who->tics.items, who->tics.count, error));
         TRY(add_course(who, (course){"tics", 1, 1, who->tics.count, who->tics.items, true}, NULL,
                        error));
+    }
+    if (who->learned.count) {
+        TRY(add_measure(who, "learned", &who->learned.items[who->learned.count - 1], 1, error));
+        TRY(add_course(who, (course){"learned", 1, 1, who->learned.count, who->learned.items, true},
+                       NULL, error));
     }
     return who->person ? add_measure(who, "loglik", &who->log_likelihood, 1, error) : EVOKE_OK;
 }
@@ -175,5 +180,6 @@ evoke_status subject_summarise(subject *who, evoke_error *error)
             TRY(add_bold(who, region, error));
         TRY(summarise_conditions(who, region, error));
     }
+    TRY(periods_summarise(who, error));
     return pool_check(who->pool, error);
 }

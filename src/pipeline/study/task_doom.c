@@ -1,5 +1,6 @@
 /* task: {type: doom}, the arena and the agent of Cullen et al. (2018). */
 #include "base/numbers.h"
+#include "pipeline/study/analysis.h"
 #include "pipeline/study/outside.h"
 
 #include <stdlib.h>
@@ -109,6 +110,7 @@ static evoke_status read_doom(study *whole, study_group *group, section *task, s
     TRY(episodes_read(group, task, agent, 2 * group->positions, EVOKE_DOOM_ACTIONS, &model, error));
     name_states(model, group->positions);
     default_preferences(agent, group);
+    TRY(truth_read(whole, group, task, error));
     return read_script(agent, group, error);
 }
 
