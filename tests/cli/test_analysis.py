@@ -14,7 +14,7 @@ PERIODS = {"early 1": (2, 5), "early 2": (6, 10), "late 1": (31, 35), "late 2": 
 
 
 def test_periods_and_their_anova_match_pingouin():
-    groups = "{six: {positions: 3, agents: 7}, ten: {positions: 5, agents: 7}}"
+    groups = "{six: {positions: 3, agents: 7}, ten: {positions: 5, agents: 9}}"
     folder = run("ageing", groups=groups, task__episodes=40)
     episodes = table(folder / "episodes.tsv")
     long = pd.concat(
@@ -36,6 +36,13 @@ def test_periods_and_their_anova_match_pingouin():
     )
 
     wide = long.pivot(index=["group", "agent"], columns="period", values="tics")
+    spread = (wide - wide.groupby("group").transform("mean")).to_numpy()
+    epsilon = pingouin.epsilon(pd.DataFrame(spread), correction="gg")
+    within = ours.iloc[1:]
+    np.testing.assert_allclose(
+        within.p_corrected,
+        stats.f.sf(within.F, epsilon * within.df_effect, epsilon * within.df_error),
+    )
     for row in table(folder / "periods.tsv").itertuples():
         own = wide.loc[row.group]
         assert [row.mean, row.sem] == pytest.approx([own[row.period].mean(), own[row.period].sem()])

@@ -147,6 +147,29 @@ TEST(axes_line_up_and_each_name_is_written_once)
     pool_free(&page.pool);
 }
 
+TEST(titles_in_a_row_share_a_baseline_and_side_titles_stay_clear)
+{
+    const evoke_series series = {.count = 2, .y = (double[]){0, 1}};
+    const evoke_span spans[] = {{0, 1, 0xFF0000}, {0, 1, 0x0000FF}};
+    const evoke_plot plots[] = {
+        {.title = "Title", .side_title = "Side", .series = &series, .series_count = 1},
+        {.title = "Title", .series = &series, .series_count = 1, .spans = spans, .span_count = 2}};
+    const evoke_panel panels[] = {{.y.label = "y", .plots = plots, .plot_count = 2},
+                                  {.y.label = "y", .plots = plots, .plot_count = 1}};
+    figure_page page = {0};
+    ASSERT_OK(page_lay_out(&page, &(evoke_figure){.panels = panels, .panel_count = 2}, error));
+    const label *first = NULL;
+    for (const label *at = page.labels.items; at < page.labels.items + page.labels.count; at++)
+        if (strcmp(words(at), "Title") == 0) {
+            first = first ? first : at;
+            ck_assert_double_eq_tol(at->y, first->y, 1e-9);
+        }
+    ck_assert_uint_eq(count_labels(&page, "Title"), 3);
+    ck_assert_uint_eq(count_labels(&page, "Side"), 2);
+    assert_text_is_clear(&page);
+    pool_free(&page.pool);
+}
+
 TEST_EACH(awkward_data_get_an_axis_that_holds_them, 12)
 {
     const double cases[][2] = {{0, 0},           {3, 3},          {-7e-200, -7e-200},

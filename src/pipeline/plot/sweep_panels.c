@@ -29,6 +29,13 @@ static const char *setting_label(const plotter *from, const char *path)
     return strncmp(path, "agent.", 6) == 0 || strncmp(path, "task.", 5) == 0 ? last + 1 : path;
 }
 
+static const char *shortened(memory_pool *pool, const char *value)
+{
+    double number;
+    return strlen(value) > 7 && text_to_number(value, &number) ? text_figure(pool, number, 3)
+                                                               : value;
+}
+
 /* The settings are the columns between "cell" and `after`. */
 static evoke_status open_view(plotter *from, const char *file, const char *after, sweep_view *view,
                               evoke_error *error)
@@ -100,6 +107,7 @@ static void add_maps(plotter *from, const sweep_view *view, row_set rows, const 
                      evoke_panel *panel)
 {
     const name_list groups = rows_distinct(rows, view->by);
+    const bool named = from->groups.count > (strcmp(view->by, "group") == 0 ? 1U : 2U);
     const size_t columns = panel->x.category_count, height = panel->y.category_count;
     for (size_t g = 0; g < groups.count; g++) {
         const row_set own = rows_where(rows, view->by, groups.items[g]);
@@ -112,9 +120,9 @@ static void add_maps(plotter *from, const sweep_view *view, row_set rows, const 
             cells[index_of(&panel->y, rows_text(own, i, view->settings[1])) * columns +
                   index_of(&panel->x, rows_text(own, i, view->settings[0]))] = values[i];
         const char *name =
-            groups.count == 1 ? title
-                              : pool_format(from->pool, "%s%s%s", plot_label(from, groups.items[g]),
-                                            title ? ", " : "", title ? title : "");
+            !named ? title
+                   : pool_format(from->pool, "%s%s%s", plot_label(from, groups.items[g]),
+                                 title ? ", " : "", title ? title : "");
         panel_add_plot(
             from, panel,
             &(evoke_plot){.title = name,
@@ -135,16 +143,8 @@ static void add_plots(plotter *from, const sweep_view *view, row_set rows, size_
     for (size_t i = 0; i < values.count && panel->plot_count <= MOST_PLOTS; i++)
         add_plots(from, view, rows_where(rows, path, values.items[i]), setting + 1,
                   pool_format(from->pool, "%s%s%s %s", title ? title : "", title ? ", " : "",
-                              setting_label(from, path), values.items[i]),
+                              setting_label(from, path), shortened(from->pool, values.items[i])),
                   panel);
-}
-
-static void shorten_numbers(memory_pool *pool, evoke_axis *axis)
-{
-    double value;
-    for (size_t i = 0; i < axis->category_count; i++)
-        if (text_to_number(axis->categories[i], &value) && strlen(axis->categories[i]) > 7)
-            ((const char **)axis->categories)[i] = text_figure(pool, value, 3);
 }
 
 static evoke_status draw_view(plotter *from, const sweep_view *view, evoke_panel *panel,
@@ -165,7 +165,8 @@ static evoke_status draw_view(plotter *from, const sweep_view *view, evoke_panel
     }
     add_plots(from, view, view->rows, map ? 2 : 1, NULL, panel);
     for (size_t i = 0; i < COUNT_OF(axes); i++)
-        shorten_numbers(from->pool, axes[i]);
+        for (size_t k = 0; k < axes[i]->category_count; k++)
+            ((const char **)axes[i]->categories)[k] = shortened(from->pool, axes[i]->categories[k]);
     if (panel->plot_count > MOST_PLOTS) /* too many to read; the table has them */
         panel->plot_count = 0;
     panel_arrange(panel, 4);
