@@ -19,10 +19,13 @@ SMALL = {"agents": 3, "task": {"episodes": 6}, "lfp": {"decisions": 12}, "figure
 
 
 def test_python_and_the_command_line_agree():
-    ours = evoke.run("anhedonia", seed=np.int64(7), groups__anhedonic__alpha=2.5, **SMALL)
+    ours = evoke.run(
+        "anhedonia", seed=np.int64(7), scheme="spm", groups__anhedonic__alpha=2.5, **SMALL
+    )
     theirs = support.run(
         "anhedonia",
         seed=7,
+        agent__scheme="spm",
         agents=3,
         task__episodes=6,
         lfp__decisions=12,

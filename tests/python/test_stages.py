@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import support
+from scipy.io import savemat
 
 import evoke
 
@@ -54,12 +55,15 @@ def test_lfp_of_an_array_matches_the_reference():
 
 
 def test_stage_refusals():
+    struct = (np.eye(2), np.eye(2), 2.0)
+    savemat("two.mat", {"MDP": np.array([[struct], [struct]], [(key, object) for key in "ABT"])})
     for attempt, words in [
         (lambda: evoke.lfp(np.full((40, 2), 2.0)), "^updates:2: unit_0 is 2"),
         (lambda: evoke.bold(np.ones((4, 2))), r"shape \(4, 2\)"),
         (lambda: evoke.bold([1, np.nan, 1]), "^drive:3"),
         (lambda: evoke.bold(pd.DataFrame({"time": [0, 1]}), step=1), "step is for arrays"),
         (lambda: evoke.solve({"A": np.eye(2)}), "neither B"),
+        (lambda: evoke.solve("two.mat"), "holds 2 agents"),
         (lambda: evoke.new("nothing"), "no shipped example"),
     ]:
         with pytest.raises(evoke.InputError, match=words):

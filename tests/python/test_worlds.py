@@ -48,7 +48,7 @@ def test_fresh_frames_are_read_rightly(doom):
     assert evoke.locate("frame.png").iloc[0][["x", "bin5"]].tolist() == list(see(doom.frame))
 
 
-def test_game_refusals(doom):
+def test_game_refusals(doom, monkeypatch):
     with pytest.raises(evoke.InputError, match=r"the frame is \(2, 2\)"):
         see(np.zeros((2, 2)))
     doom.reset(1)
@@ -57,6 +57,9 @@ def test_game_refusals(doom):
     with pytest.raises(evoke.InputError, match="the episode is over"):
         for _ in range(30):
             doom.step(0)
+    monkeypatch.setattr(evoke.Doom, "frame", np.zeros((480, 640, 3), np.uint8))
+    with pytest.raises(evoke.Error, match="a frame with no corner"):
+        doom.reset(1)
 
 
 def test_one_pipeline_runs_in_both_worlds_and_its_record_says_which():
@@ -118,6 +121,8 @@ def test_environment_refusals():
         (lambda: played(lake(states=["a"])), "from 2 to 256 names"),
         (lambda: played(evoke.Environment(unpaid, int, 16)), "a reward of nan"),
         (lambda: played("doom"), "vizdoom"),
+        (lambda: played(unpaid), "give the world as evoke.Environment"),
+        (lambda: evoke.power("study-plan", task={"world": "vizdoom"}), "^(?!.*python -m)"),
     ]:
         with pytest.raises(evoke.InputError, match=words):
             attempt()

@@ -165,9 +165,10 @@ static evoke_status read_decisions(event_reader *events, study_group *group,
     const data_table *table = run->table;
     const evoke_labels *labels = &events->model->labels;
     /* A recording of five positions also serves an agent that tells three apart. */
-    const bool merges =
-        group->positions == 3 &&
-        strcmp(table_text(table, run->rows.items[0], table_find(table, "positions")), "5") == 0;
+    double positions = 0;
+    TRY(read_optional(table, run->rows.items[0], table_find(table, "positions"), &positions,
+                      error));
+    const bool merges = group->positions == 3 && positions == 5;
     const char *const *names = merges ? doom_states : labels->state[0];
     const size_t states = merges ? COUNT_OF(doom_states) : events->model->shape.states[0],
                  first = events->decisions.count;

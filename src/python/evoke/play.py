@@ -25,8 +25,8 @@ EPISODES = "group agent episode reward tics decisions"
 INSTRUCTIONS = (
     "Shoot the monster, and save your ammunition.",
     "",
-    "The keys J, K and L move left, move right and fire,",
-    "but you must find out which does which.",
+    "Of the keys J, K and L, one fires and two move you.",
+    "You must find out which does what.",
     "Take as long as you like. Escape ends the game.",
     "",
     "Press the space bar to begin.",

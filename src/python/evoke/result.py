@@ -103,6 +103,8 @@ class Result:
     @property
     def step(self) -> float:
         """Seconds between the samples of a trace."""
+        if "lfp" not in self.settings:
+            raise AttributeError("step")  # __getattr__ then says what the result has
         return float(self.settings["lfp"]["step_ms"]) / 1000
 
     def _runs(self, **wanted: str | int | None) -> pd.DataFrame:

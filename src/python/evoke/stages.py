@@ -35,12 +35,19 @@ def _trial(fields: Mapping[str, Any]) -> Trial:
     return {name: typed(name, value) for name, value in fields.items()}
 
 
-def solve(model: Model, trials: int | None = None, seed: int = 1, **settings: Any) -> list[Trial]:
+def solve(
+    model: Model,
+    trials: int | None = None,
+    seed: int = 1,
+    *,
+    variable: str | None = None,
+    **settings: Any,
+) -> list[Trial]:
     """Solves a model: a file, a shipped name, or a dict of SPM's fields or of a model file's keys.
 
     Each trial is a dict with SPM's fields in SPM's shapes, a list standing for a cell array. As in
     SPM, s, o, u and V count from 1."""
-    options = as_options(trials=trials, seed=seed) + as_sets(settings)
+    options = as_options(trials=trials, seed=seed, variable=variable) + as_sets(settings)
     with scratch() as files:
         output = files.folder / "solved.json"
         _write("solve", [files.model(model)], options, output)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evoke._arguments import Model, Table, as_options, as_sets, scratch
-from evoke._library import Options, StrPath, World, perform
+from evoke._library import InputError, Options, StrPath, World, perform
 from evoke.doom import Doom
 from evoke.environment import Environment
 from evoke.result import Result
@@ -40,6 +40,7 @@ def run(
     *,
     world: str | Environment | None = None,
     shard: tuple[int, int] | None = None,
+    scheme: str | None = None,
     threads: int | None = None,
     overwrite: bool = False,
     **settings: Any,
@@ -49,9 +50,11 @@ def run(
     `settings` change it, as in `agents=20`, `task={"episodes": 8}` or `groups__anhedonic__alpha=2`.
     `world` is "arena", "vizdoom" for the real game, or an Environment. `shard=(2, 8)` plays the
     second of eight parts, for `merge`."""
+    if not isinstance(world, str | Environment | None):
+        raise InputError(f"give the world as evoke.Environment({world}, observe, states)")
     task = world.task if isinstance(world, Environment) else {"world": world}
     options = as_sets(settings) + as_options(threads=threads, overwrite=overwrite)
-    options += as_options(shard=shard and "/".join(map(str, shard)))
+    options += as_options(scheme=scheme, shard=shard and "/".join(map(str, shard)))
     options += as_sets({"task": task} if world else {})
     with scratch() as files, Doom() as game:
         played = world if isinstance(world, Environment) else game
@@ -66,6 +69,8 @@ def predict(
     participants: Table | None = None,
     tr: float | None = None,
     scans: int | Sequence[int] | None = None,
+    scheme: str | None = None,
+    variable: str | None = None,
     threads: int | None = None,
     overwrite: bool = False,
     **settings: Any,
@@ -76,7 +81,9 @@ def predict(
     with scratch() as files:
         listed = None if participants is None else files.table("participants.tsv", participants)
         options = [("--events", os.fspath(path)) for path in files.tables("events", events)]
-        options += as_options(participants=listed, tr=tr, scans=scans)
+        options += as_options(
+            participants=listed, tr=tr, scans=scans, scheme=scheme, variable=variable
+        )
         options += as_options(threads=threads, overwrite=overwrite) + as_sets(settings)
         return result_of("predict", [files.model_or_pipeline(model)], options, output)
 
@@ -122,8 +129,8 @@ def power(
     """Finds how many people a study needs, and for how long. `settings` are as for `run`."""
     options = as_options(behaviour_d=behaviour_d, minutes=minutes, participants=participants)
     options += as_options(pairs=pairs, threads=threads, overwrite=overwrite) + as_sets(settings)
-    with scratch() as files:
-        return result_of("power", [files.pipeline(pipeline)], options, output)
+    with scratch() as files, Doom() as game:
+        return result_of("power", [files.pipeline(pipeline)], options, output, game)
 
 
 def merge(
