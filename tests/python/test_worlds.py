@@ -122,7 +122,7 @@ def test_environment_refusals():
         (lambda: played(evoke.Environment(unpaid, int, 16)), "a reward of nan"),
         (lambda: played("doom"), "vizdoom"),
         (lambda: played(unpaid), "give the world as evoke.Environment"),
-        (lambda: evoke.power("study-plan", task={"world": "vizdoom"}), "^(?!.*python -m)"),
+        (lambda: evoke.power("study-plan", task={"world": "vizdoom"}), "an outside world cannot"),
     ]:
         with pytest.raises(evoke.InputError, match=words):
             attempt()
