@@ -324,7 +324,7 @@ static evoke_status read_trials(event_reader *events, const recorded_run *run, e
         double epoch = fresh ? 1 : (double)done + 1;
         if (columns.epoch != NO_COLUMN)
             TRY(table_number(table, row, columns.epoch, &epoch, error));
-        fresh |= columns.trial == NO_COLUMN && epoch == 1;
+        fresh = fresh || (columns.trial == NO_COLUMN && epoch == 1);
         if (epoch < 1 || epoch > (double)model->shape.epochs || epoch != floor(epoch))
             return REFUSE_ROW(table, row, error,
                               "this is epoch %g, but the model's epochs count from 1 to %zu", epoch,
