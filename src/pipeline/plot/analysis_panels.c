@@ -33,16 +33,11 @@ evoke_status panel_significance(plotter *from, evoke_panel *panel, evoke_error *
     row_set rows;
     evoke_plot plot = {.y_rules = &level, .y_rule_count = 1};
     TRY(plot_against_first(from, "differences.tsv", measure, &rows, error));
-    const name_list others = rows_distinct(rows, "group_b");
-    for (size_t i = 0; i < others.count; i++)
-        plot_add_series(from, &plot, rows_where(rows, "group_b", others.items[i]),
-                        &(series_columns){.x = "x", .y = "p", .mark = EVOKE_POINTS},
-                        others.count > 1 ? others.items[i] : NULL,
-                        others.count > 1 ? plot_group_colour(from, others.items[i]) : PLOT_INK);
+    plot_add_others(from, &plot, rows, &(series_columns){.x = "x", .y = "p", .mark = EVOKE_POINTS});
     for (size_t s = 0; s < plot.series_count; s++)
         for (size_t i = 0; i < plot.series[s].count; i++)
             ((double *)plot.series[s].y)[i] = -log10(fmax(plot.series[s].y[i], 1e-300));
-    if (others.count)
+    if (plot.series_count)
         *panel = (evoke_panel){.title = pool_format(from->pool, "Against %s; the rule is p = 0.05",
                                                     plot_label(from, from->groups.items[0])),
                                .x = plot_course_axis(from, measure),
@@ -97,12 +92,8 @@ evoke_status panel_subsamples(plotter *from, evoke_panel *panel, evoke_error *er
         evoke_plot plot = {.title = pool_copy(from->pool, label, strcspn(label, "("))};
         TRY(plot_against_first(from, "subsamples.tsv", measure, &rows, error));
         rows = rows_sorted(rows_between(rows, "share", 0, 1), "n");
-        const name_list others = rows_distinct(rows, "group_b");
-        for (size_t i = 0; i < others.count; i++)
-            plot_add_series(from, &plot, rows_where(rows, "group_b", others.items[i]),
-                            &(series_columns){.x = "n", .y = "share", .mark = EVOKE_MARKED},
-                            others.count > 1 ? others.items[i] : NULL,
-                            others.count > 1 ? plot_group_colour(from, others.items[i]) : PLOT_INK);
+        plot_add_others(from, &plot, rows,
+                        &(series_columns){.x = "n", .y = "share", .mark = EVOKE_MARKED});
         panel_add_plot(from, panel, &plot);
     }
     panel_arrange(panel, 3);

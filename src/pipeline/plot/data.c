@@ -188,6 +188,16 @@ void plot_add_groups(plotter *from, evoke_plot *plot, row_set rows, const series
                         plot_group_colour(from, groups.items[i]));
 }
 
+void plot_add_others(plotter *from, evoke_plot *plot, row_set rows, const series_columns *columns)
+{
+    const name_list others = rows_distinct(rows, "group_b");
+    const bool several = from->groups.count > 2;
+    for (size_t i = 0; i < others.count; i++)
+        plot_add_series(from, plot, rows_where(rows, "group_b", others.items[i]), columns,
+                        several ? others.items[i] : NULL,
+                        several ? plot_group_colour(from, others.items[i]) : PLOT_INK);
+}
+
 evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure,
                             evoke_error *error)
 {

@@ -160,13 +160,8 @@ evoke_status panel_bold_difference(plotter *from, evoke_panel *panel, evoke_erro
     if (from->groups.count < 2)
         return EVOKE_OK;
     TRY(plot_against_first(from, "differences.tsv", "bold", &rows, error));
-    const name_list others = rows_distinct(rows, "group_b");
-    for (size_t i = 0; i < others.count; i++)
-        plot_add_series(
-            from, &plot, rows_where(rows, "group_b", others.items[i]),
-            &(series_columns){.x = "x", .y = "difference", .low = "high", .high = "low"},
-            others.count > 1 ? others.items[i] : NULL,
-            others.count > 1 ? plot_group_colour(from, others.items[i]) : PLOT_INK);
+    plot_add_others(from, &plot, rows,
+                    &(series_columns){.x = "x", .y = "difference", .low = "high", .high = "low"});
     for (const evoke_series *series = plot.series; series < plot.series + plot.series_count;
          series++) {
         double *const turned[] = {(double *)series->y, (double *)series->low,
@@ -178,7 +173,8 @@ evoke_status panel_bold_difference(plotter *from, evoke_panel *panel, evoke_erro
     TRY(plot_add_spans(from, &plot, "bold", error));
     *panel = (evoke_panel){.x.label = "Time (s)", .y.label = "BOLD difference (%)"};
     panel->title = pool_format(from->pool, "%s \u2212 %s",
-                               others.count == 1 ? plot_label(from, others.items[0]) : "Each group",
+                               from->groups.count == 2 ? plot_label(from, from->groups.items[1])
+                                                       : "Each group",
                                plot_label(from, from->groups.items[0]));
     panel_add_plot(from, panel, &plot);
     return EVOKE_OK;

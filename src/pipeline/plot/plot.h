@@ -95,6 +95,9 @@ void plot_add_series(plotter *from, evoke_plot *plot, row_set rows, const series
 /* One series for each group. */
 void plot_add_groups(plotter *from, evoke_plot *plot, row_set rows, const series_columns *columns);
 
+/* One series for each group that is set against the first. */
+void plot_add_others(plotter *from, evoke_plot *plot, row_set rows, const series_columns *columns);
+
 /* Marks the clusters of a measure with p < 0.05. */
 EVOKE_CHECKED evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure,
                                           evoke_error *error);
