@@ -16,7 +16,7 @@ groups:
   motivated:
     sensitivity: {distribution: log-normal, median: 1, sd_ln: 0.3}
   anhedonic:
-    sensitivity: {distribution: log-normal, median: 0.863, sd_ln: 0.3}
+    sensitivity: {distribution: log-normal, median: 0.852, sd_ln: 0.3}
 
 lfp: {step_ms: 15, band_hz: [4, 32]}
 electrode:

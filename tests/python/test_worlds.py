@@ -123,6 +123,7 @@ def test_environment_refusals():
         (lambda: played("doom"), "vizdoom"),
         (lambda: played(unpaid), "give the world as evoke.Environment"),
         (lambda: evoke.power("study-plan", task={"world": "vizdoom"}), "an outside world cannot"),
+        (lambda: evoke.run("anhedonia", world="vizdoom", shard=(1, 2)), "cannot be split"),
     ]:
         with pytest.raises(evoke.InputError, match=words):
             attempt()

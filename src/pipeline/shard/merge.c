@@ -142,7 +142,6 @@ typedef struct {
     bool swept;
     result_writer result;
     group_results *results;
-    name_list names; /* of the results' measures and courses */
     text_buffer rows[SWEEP_TABLES];
 } merger;
 
@@ -181,8 +180,7 @@ static evoke_status add_shard(memory_pool *pool, merger *into, const char *folde
     }
     TRY(map_file(pool, path_join(pool, folder, SHARD_STATE), &state, error));
     return into->swept ? state_load_cells(state, into->rows, error)
-                       : state_load_agents(pool, state, into->whole, place, &into->names,
-                                           into->results, error);
+                       : state_load_agents(pool, state, into->whole, place, into->results, error);
 }
 
 static evoke_status join(command_job *job, const found_shard *first, const char *const *folders,
@@ -203,7 +201,7 @@ static evoke_status join(command_job *job, const found_shard *first, const char 
                       first->folder);
     TRY(study_begin_result(into.whole, &into.result, error));
     if (!swept)
-        TRY(results_new(into.whole, &into.results, error));
+        TRY(results_new(into.whole, into.result.folder, &into.results, error));
     for (size_t i = 0; i < count; i++) {
         memory_pool scratch = {0};
         const evoke_status status =

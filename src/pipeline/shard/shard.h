@@ -45,8 +45,7 @@ EVOKE_CHECKED evoke_status state_save_agents(const study *whole, const group_res
                                              evoke_error *error);
 EVOKE_CHECKED evoke_status state_load_agents(memory_pool *scratch, file_content file,
                                              const study *whole, shard_place place,
-                                             name_list *names, group_results *results,
-                                             evoke_error *error);
+                                             group_results *results, evoke_error *error);
 EVOKE_CHECKED evoke_status state_save_cells(const text_buffer rows[SWEEP_TABLES],
                                             const result_folder *folder, evoke_error *error);
 EVOKE_CHECKED evoke_status state_load_cells(file_content file, text_buffer rows[SWEEP_TABLES],

@@ -28,7 +28,9 @@ static void put_numbers(text_buffer *bytes, const named_number *numbers, size_t 
     }
 }
 
-static void put_summary(text_buffer *bytes, const agent_summary *summary)
+static evoke_status put_summary(text_buffer *bytes, const result_store *store,
+                                const agent_summary *summary, number_list *values,
+                                evoke_error *error)
 {
     put_numbers(bytes, summary->settings.items, summary->settings.count);
     put_numbers(bytes, summary->measures.items, summary->measures.count);
@@ -39,8 +41,11 @@ static void put_summary(text_buffer *bytes, const agent_summary *summary)
         text_add_bytes(bytes, &own->first, WORD);
         text_add_bytes(bytes, &own->step, WORD);
         put_word(bytes, own->tested);
-        put_block(bytes, own->values, own->count * sizeof *own->values);
+        RESERVE(*values, bytes->pool, own->count);
+        TRY(course_fetch(store, own, own->count, values->items, error));
+        put_block(bytes, values->items, own->count * sizeof(double));
     }
+    return EVOKE_OK;
 }
 
 static agent_summary *summary_at(const study *whole, const group_results *results, size_t agent)
@@ -54,8 +59,9 @@ evoke_status state_save_agents(const study *whole, const group_results *results,
                                const result_folder *folder, evoke_error *error)
 {
     text_buffer bytes = {.pool = whole->pool};
+    number_list values = {0};
     for (size_t i = shard_first(place, whole->agents); i < shard_end(place, whole->agents); i++) {
-        put_summary(&bytes, summary_at(whole, results, i));
+        TRY(put_summary(&bytes, results->store, summary_at(whole, results, i), &values, error));
         if (bytes.length > 1 << 20) {
             TRY(folder_add(folder, SHARD_STATE, &bytes, error));
             bytes.length = 0;
@@ -152,14 +158,13 @@ static evoke_status check_end(const reader *from, evoke_error *error)
 }
 
 evoke_status state_load_agents(memory_pool *scratch, file_content file, const study *whole,
-                               shard_place place, name_list *names, group_results *results,
-                               evoke_error *error)
+                               shard_place place, group_results *results, evoke_error *error)
 {
     reader from = {.file = file};
     agent_summary summary = {0};
     for (size_t i = shard_first(place, whole->agents); i < shard_end(place, whole->agents); i++) {
         TRY(get_summary(scratch, &from, &summary, error));
-        TRY(summary_keep(whole->pool, names, &summary, summary_at(whole, results, i), error));
+        TRY(summary_keep(results->store, &summary, summary_at(whole, results, i), error));
     }
     for (size_t g = 0; g < whole->groups.count; g++)
         for (signal_kind kind = 0; kind < SIGNAL_KINDS; kind++)

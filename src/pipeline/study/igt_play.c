@@ -175,12 +175,12 @@ static evoke_status find_choices(card_table *table, evoke_choice_trial **views, 
             evoke_random_stream(table->seat.seed, table->seat.group, table->seat.agent, "action");
         int *decks;
         double *wins, *losses;
-        ALLOCATE(decks, who->pool, task->trials);
-        ALLOCATE(wins, who->pool, task->trials);
-        ALLOCATE(losses, who->pool, task->trials);
+        ALLOCATE(decks, who->pool, who->trial_count);
+        ALLOCATE(wins, who->pool, who->trial_count);
+        ALLOCATE(losses, who->pool, who->trial_count);
         TRY(evoke_choice_simulate(task->player, scaled, &task->schedule, task->payscale,
-                                  task->trials, &random, decks, wins, losses, error));
-        table->choices = (evoke_choices){task->trials, decks, wins, losses};
+                                  who->trial_count, &random, decks, wins, losses, error));
+        table->choices = (evoke_choices){who->trial_count, decks, wins, losses};
     }
     ALLOCATE(*views, who->pool, table->choices.trials);
     TRY(evoke_likelihood_new(task->player, &table->choices, task->payscale, who->whole->job->isa,
@@ -227,7 +227,8 @@ static evoke_status summarise_cards(const card_table *table, evoke_error *error)
     ALLOCATE(scores, who->pool, table->choices.trials / EVOKE_BLOCK_TRIALS + 1);
     const size_t blocks = evoke_net_scores(&table->choices, EVOKE_BLOCK_TRIALS, scores);
     if (blocks)
-        APPEND(who->summary.courses, who->pool, (course){"net_score", 1, 1, blocks, scores, true});
+        APPEND(who->summary.courses, who->pool,
+               (course){"net_score", 1, 1, blocks, scores, true, 0});
     return EVOKE_OK;
 }
 

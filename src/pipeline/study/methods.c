@@ -86,6 +86,37 @@ static void describe_signals(const study *whole, text_buffer *text)
              text_figure(pool, k[2], 6));
 }
 
+static void describe_spread(const study_group *group, text_buffer *text)
+{
+    for (size_t i = 0; i < group->spread.count; i++)
+        text_add(text, "%s`%s`, %s%s", i ? "" : "Each drew its own ", group->spread.items[i].column,
+                 spread_describe(text->pool, &group->spread.items[i]),
+                 i + 1 < group->spread.count ? "; " : ". ");
+}
+
+static void describe_instruments(const study *whole, text_buffer *text)
+{
+    memory_pool *pool = text->pool;
+    const study_electrode *electrode = &whole->electrode;
+    const evoke_scanner *scanner = &whole->scanner;
+    if (whole->has_electrode)
+        text_add(text,
+                 "An electrode added noise within the band at an SNR of %s (1/f^%s, with a white "
+                 "share of %s). ",
+                 text_figure(pool, electrode->snr, 6),
+                 text_figure(pool, electrode->spectrum.exponent, 6),
+                 text_figure(pool, electrode->spectrum.white_share, 6));
+    if (whole->has_scanner)
+        text_add(text,
+                 "A scanner sampled BOLD every %s s, with a tSNR of %s, AR(1) of %s and a linear "
+                 "drift of sd %s%% in 10 minutes. ",
+                 text_figure(pool, whole->tr, 6), text_figure(pool, scanner->tsnr, 6),
+                 text_figure(pool, scanner->autocorrelation, 6),
+                 text_figure(pool, scanner->drift_percent, 6));
+    if (whole->has_electrode || whole->has_scanner)
+        text_add(text, "The tables and statistics are of the clean signals. ");
+}
+
 evoke_status study_write_methods(const study *whole, const result_folder *folder,
                                  evoke_error *error)
 {
@@ -96,10 +127,13 @@ evoke_status study_write_methods(const study *whole, const result_folder *folder
              "evoke %s, seed %llu%s. ",
              evoke_version(), (unsigned long long)whole->seed,
              doom ? ", in the \"basic\" scenario of DOOM, after Cullen et al. (2018)" : "");
-    for (size_t i = 0; i < whole->groups.count; i++)
+    for (size_t i = 0; i < whole->groups.count; i++) {
         describe_group(&whole->groups.items[i], &text);
+        describe_spread(&whole->groups.items[i], &text);
+    }
     if (whole->has_lfp)
         describe_signals(whole, &text);
+    describe_instruments(whole, &text);
     const bool swept = node_find(whole->root, "sweep");
     if (swept)
         text_add(&text,

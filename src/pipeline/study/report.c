@@ -53,8 +53,8 @@ evoke_status results_course(memory_pool *pool, const group_results *results, siz
     all->count = shared;
     ALLOCATE(all->values, pool, agents * shared);
     for (size_t i = 0; i < agents; i++)
-        numbers_copy(all->values + i * shared, course_named(&results->agents[i], name)->values,
-                     shared);
+        TRY(course_fetch(results->store, course_named(&results->agents[i], name), shared,
+                         all->values + i * shared, error));
     return EVOKE_OK;
 }
 

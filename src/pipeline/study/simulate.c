@@ -3,8 +3,6 @@
 #include "base/numbers.h"
 #include "pipeline/study/batch.h"
 
-#include <string.h>
-
 typedef struct {
     const char *file, *columns;
 } row_layout;
@@ -31,7 +29,6 @@ typedef struct {
     group_results *results;
     shared_progress progress;
     bool headed[ROW_TABLES];
-    name_list names; /* of measures and courses, each kept once */
 } simulation;
 
 static evoke_status play_batch(simulation *run, size_t first, batch *agents, evoke_error *error)
@@ -58,50 +55,6 @@ static evoke_status play_batch(simulation *run, size_t first, batch *agents, evo
             TRY(subject_write(who, error));
     }
     return pool_check(&agents->pool, error);
-}
-
-static evoke_status keep_name(memory_pool *pool, name_list *names, const char **name,
-                              evoke_error *error)
-{
-    size_t i = 0;
-    while (i < names->count && strcmp(names->items[i], *name) != 0)
-        i++;
-    if (i == names->count)
-        APPEND(*names, pool, pool_format(pool, "%s", *name));
-    *name = names->items[i];
-    return pool_check(pool, error);
-}
-
-#define COPY_LIST(kept, source)                                                                    \
-    do {                                                                                           \
-        RESERVE(kept, pool, (source).count);                                                       \
-        (kept).count = (source).count;                                                             \
-        for (size_t item = 0; item < (source).count; item++) {                                     \
-            (kept).items[item] = (source).items[item];                                             \
-            TRY(keep_name(pool, names, &(kept).items[item].name, error));                          \
-        }                                                                                          \
-    } while (0)
-
-evoke_status summary_keep(memory_pool *pool, name_list *names, const agent_summary *summary,
-                          agent_summary *kept, evoke_error *error)
-{
-    COPY_LIST(kept->settings, summary->settings);
-    COPY_LIST(kept->measures, summary->measures);
-    COPY_LIST(kept->courses, summary->courses);
-    for (size_t i = 0; i < summary->courses.count; i++) {
-        course *copy = &kept->courses.items[i];
-        ALLOCATE(copy->values, pool, copy->count);
-        numbers_copy(copy->values, summary->courses.items[i].values, copy->count);
-    }
-    return EVOKE_OK;
-}
-
-evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t samples,
-                              evoke_error *error)
-{
-    RESERVE(*tallies, pool, samples);
-    tallies->count = larger(tallies->count, samples);
-    return EVOKE_OK;
 }
 
 static evoke_status write_rows(simulation *run, subject *who, row_table table, evoke_error *error)
@@ -136,8 +89,7 @@ static evoke_status hand_in(simulation *run, batch *agents, evoke_error *error)
     const study *whole = run->whole;
     for (subject *who = agents->subjects; who < agents->subjects + agents->count; who++) {
         group_results *results = &run->results[who->group - whole->groups.items];
-        TRY(summary_keep(whole->pool, &run->names, &who->summary, &results->agents[who->index],
-                         error));
+        TRY(summary_keep(results->store, &who->summary, &results->agents[who->index], error));
         for (signal_kind kind = 0; who->writes && kind < SIGNAL_KINDS; kind++)
             for (size_t region = 0;
                  region < whole->regions.count && who->signals[kind][region].count; region++) {
@@ -166,19 +118,11 @@ static size_t batch_size(const study *whole, size_t agents)
     return (agents + rounds * threads - 1) / (rounds * threads);
 }
 
-evoke_status results_new(const study *whole, group_results **results, evoke_error *error)
-{
-    ALLOCATE(*results, whole->pool, whole->groups.count);
-    for (size_t i = 0; i < whole->groups.count; i++)
-        ALLOCATE((*results)[i].agents, whole->pool, whole->groups.items[i].agents);
-    return EVOKE_OK;
-}
-
 evoke_status study_simulate_part(const study *whole, size_t first, size_t end,
                                  const result_folder *folder, group_results **results,
                                  evoke_error *error)
 {
-    TRY(results_new(whole, results, error));
+    TRY(results_new(whole, folder, results, error));
     simulation run = {.whole = whole,
                       .folder = folder,
                       .results = *results,

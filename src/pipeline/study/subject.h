@@ -33,7 +33,8 @@ typedef struct {
     double first, step;
     size_t count;
     double *values;
-    bool tested; /* for clusters of differences between groups */
+    bool tested;      /* for clusters of differences between groups */
+    size_t stored_at; /* once it is kept, `values` is null: see course_fetch */
 } course;
 
 typedef struct {
@@ -142,10 +143,12 @@ void example_signals(subject *who);
 void example_learned(subject *who, const evoke_agent *agent, size_t episode);
 
 typedef LIST(evoke_tally) tally_list;
+typedef struct result_store result_store;
 
 /* What stays of a group: each agent's summary, and the sums of its signals. */
 typedef struct {
     agent_summary *agents;
+    result_store *store; /* one for all groups */
     tally_list tallies[SIGNAL_KINDS][MOST_REGIONS];
 } group_results;
 
@@ -159,12 +162,13 @@ EVOKE_CHECKED evoke_status study_simulate_part(const study *whole, size_t first,
                                                const result_folder *folder, group_results **results,
                                                evoke_error *error);
 
-/* Building results. `names` holds each name that is kept, once. */
-EVOKE_CHECKED evoke_status results_new(const study *whole, group_results **results,
-                                       evoke_error *error);
-EVOKE_CHECKED evoke_status summary_keep(memory_pool *pool, name_list *names,
-                                        const agent_summary *summary, agent_summary *kept,
-                                        evoke_error *error);
+/* results.c. Without a folder, courses are not kept. */
+EVOKE_CHECKED evoke_status results_new(const study *whole, const result_folder *folder,
+                                       group_results **results, evoke_error *error);
+EVOKE_CHECKED evoke_status summary_keep(result_store *store, const agent_summary *summary,
+                                        agent_summary *kept, evoke_error *error);
+EVOKE_CHECKED evoke_status course_fetch(const result_store *store, const course *kept, size_t count,
+                                        double *values, evoke_error *error);
 EVOKE_CHECKED evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t samples,
                                             evoke_error *error);
 

@@ -32,17 +32,18 @@ static evoke_status summarise_behaviour(subject *who, evoke_error *error)
             (named_number){setting_fields[i].name, *setting_value(&settings, &setting_fields[i])});
     if (who->group->rewarded) {
         TRY(add_measure(who, "reward", who->rewards.items, who->rewards.count, error));
-        TRY(add_course(who, (course){"reward", 1, 1, who->rewards.count, who->rewards.items, true},
+        TRY(add_course(who,
+                       (course){"reward", 1, 1, who->rewards.count, who->rewards.items, true, 0},
                        NULL, error));
     }
     if (who->group->task->episodic && who->group->rewarded) {
         TRY(add_measure(who, "tics", who->tics.items, who->tics.count, error));
-        TRY(add_course(who, (course){"tics", 1, 1, who->tics.count, who->tics.items, true}, NULL,
+        TRY(add_course(who, (course){"tics", 1, 1, who->tics.count, who->tics.items, true, 0}, NULL,
                        error));
     }
     if (who->learned.count) {
         TRY(add_measure(who, "learned", &who->learned.items[who->learned.count - 1], 1, error));
-        TRY(add_course(who, (course){"learned", 1, 1, who->learned.count, who->learned.items, true},
+        TRY(add_course(who, (course){"learned", 1, 1, who->learned.count, who->learned.items, true, 0},
                        NULL, error));
     }
     return who->person ? add_measure(who, "loglik", &who->log_likelihood, 1, error) : EVOKE_OK;
@@ -55,7 +56,7 @@ static evoke_status add_amplitudes(subject *who, const char *name, const number_
     const size_t trials = who->epochs.items[who->epochs.count - 1].trial + 1;
     double *means = NULL, *samples;
     ALLOCATE(samples, who->pool, trials);
-    TRY(add_course(who, (course){name, 1, 1, trials, NULL, true}, &means, error));
+    TRY(add_course(who, (course){name, 1, 1, trials, NULL, true, 0}, &means, error));
     for (const epoch_record *epoch = who->epochs.items;
          epoch < who->epochs.items + who->epochs.count; epoch++)
         if (only == SIZE_MAX || epoch->epoch == only) {
@@ -78,7 +79,7 @@ static evoke_status add_bold(subject *who, size_t region, evoke_error *error)
     for (size_t second = 0; second < seconds; second++)
         times[second] = (double)second;
     TRY(add_measure(who, name, bold->items, bold->count, error));
-    TRY(add_course(who, (course){name, 0, 1, seconds, NULL, true}, &values, error));
+    TRY(add_course(who, (course){name, 0, 1, seconds, NULL, true, 0}, &values, error));
     return evoke_trace_sample(&(evoke_trace){bold->items, bold->count, step}, times, seconds,
                               values, error);
 }
@@ -107,7 +108,7 @@ static evoke_status add_potential(subject *who, const char *name, size_t region,
     ALLOCATE(events, who->pool, count);
     TRY(add_course(who,
                    (course){study_regional(who->pool, whole, name, region), (double)first * step,
-                            step, count, NULL, false},
+                            step, count, NULL, false, 0},
                    average, error));
     for (const epoch_record *epoch = who->epochs.items;
          epoch < who->epochs.items + who->epochs.count; epoch++) {
@@ -154,7 +155,8 @@ static evoke_status summarise_conditions(subject *who, size_t region, evoke_erro
                     wave.step,
                     wave.count,
                     NULL,
-                    true};
+                    true,
+                    0};
     TRY(add_course(who, wave, &difference, error));
     for (size_t i = 0; i < wave.count; i++)
         difference[i] = averages[0][i] - averages[1][i];
