@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import dataclass
+from math import nan
 from pathlib import Path
 
 Row = dict[str, str]
@@ -14,7 +15,7 @@ def read_table(path: Path) -> list[Row]:
 
 
 def number(cell: str) -> float:
-    return float("nan" if cell == "n/a" else cell)
+    return nan if cell == "n/a" else float(cell)
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Claim:
 
     def estimate(self, folder: Path) -> Estimate:
         if not self.group:
-            return self.between(read_table(folder / "comparison.tsv"))[0]
+            found = self.between(read_table(folder / "comparison.tsv"))
+            return found[0] if found else Estimate(nan, nan, nan)  # a group lacks the measure
         (row,) = (
             row
             for row in read_table(folder / "periods.tsv")

@@ -110,8 +110,10 @@ def claim_row(options: argparse.Namespace, claim: Claim, was_run: bool) -> list[
     share = "not swept"
     if options.robustness and claim.run in SWEEPS:
         cells = claim.swept(options.output / f"{claim.run}-sweep")
-        held = sum(verdict(claim.claimed, cell) == "holds" for cell in cells)
+        judged = [verdict(claim.claimed, cell) for cell in cells]
+        held, turned = judged.count("holds"), judged.count("does not hold: the reverse")
         share = f"{held} of {len(cells)} ({held / len(cells):.0%})"
+        share += f"; reversed in {turned}" if turned else ""
     effect = ("change " if claim.group else "d ") + interval(found)
     return [
         *start,

@@ -54,6 +54,12 @@ def test_a_claim_reads_the_same_from_a_run_and_from_a_sweep(claims):
         assert other != same == claim.estimate(single)
 
 
+def test_a_claim_about_episodes_that_were_not_played_is_untested(claims):
+    claim = next(claim for claim in claims.CLAIMS if claim.measure == "tics_after")
+    found = claim.estimate(run("humans", agents=3, task__episodes=20))
+    assert claims.verdict(claim.claimed, found) == "untested: too few values"
+
+
 def test_participants_need_recordings():
     assert "give those too" in paper("--participants", "ages.tsv").stderr
 
