@@ -2,7 +2,7 @@
 # make            build the command and the libraries  make lint     check format and style
 # make run        run the anhedonia study              make bench    measure speed
 #
-# Other jobs have a file each under make/.
+# Installing, fuzzing and other jobs have a file each under make/.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -73,14 +73,15 @@ $(BUILD)/shipped_texts.o: make/embed.sh $(SHIPPED) | $(AFTER_SETUP)
 # One object with the private names made local, so that they cannot clash with a caller's.
 $(BUILD)/libevoke.a: $(OBJECTS)
 	@echo "AR $@"
-	@$(LD) -r $^ -o $(BUILD)/libevoke.o
-	@objcopy --localize-hidden $(BUILD)/libevoke.o
+	@$(LD) -r -d $^ -o $(BUILD)/libevoke.o
+	@objcopy --localize-hidden --wildcard --localize-symbol='.gomp_*' $(BUILD)/libevoke.o
 	@rm -f $@ && $(AR) rcs $@ $(BUILD)/libevoke.o
 
 SONAME := libevoke.so.$(basename $(VERSION))
 $(BUILD)/libevoke.so: $(OBJECTS)
 	@echo "LD $@"
-	@$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LINKS) -o $@
+	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=make/exports.map $^ \
+		$(LIBRARY_LINKS) -o $@
 	@ln -sf libevoke.so $(BUILD)/$(SONAME)
 
 $(BUILD)/evoke: $(COMMANDS:%.c=$(BUILD)/%.o) $(BUILD)/libevoke.a

@@ -13,6 +13,8 @@ $(VENV)/ready: tests/requirements.txt | $(AFTER_SETUP)
 
 $(CHECK_OBJECTS): CPPFLAGS += -Itests
 
+# So that tests/pipeline/test_memory.c can make our own allocations fail.
+$(BUILD)/check: LINK += -Wl,--wrap=posix_memalign,--wrap=calloc
 $(BUILD)/check: $(CHECK_OBJECTS) $(OBJECTS)
 	@echo "LD $@"
 	@$(LINK) $^ $(LIBRARY_LINKS) $(shell pkg-config --libs check) -o $@

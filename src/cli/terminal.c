@@ -29,14 +29,22 @@ static void clear_bar(void)
     bar_shown = false;
 }
 
+static bool is_ignored(int number)
+{
+    struct sigaction current;
+    return sigaction(number, NULL, &current) == 0 && current.sa_handler == SIG_IGN;
+}
+
 /* Work that reports progress has a draft to clean up, so from here on a signal asks it to stop.
  * A second signal ends the process at once. */
 static void catch_signals(void)
 {
     const struct sigaction action = {.sa_handler = note_signal,
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+        if (!is_ignored(numbers[i])) /* as under nohup */
+            sigaction(numbers[i], &action, NULL);
     catching = true;
 }
 
@@ -60,7 +68,10 @@ static void show_notice(void *context, const char *line)
 {
     (void)context;
     clear_bar();
+    /* A run goes on even if nobody is reading its notices any more. */
+    void (*const usual)(int) = signal(SIGPIPE, SIG_IGN);
     fprintf(stderr, "%s\n", line);
+    signal(SIGPIPE, usual);
 }
 
 evoke_listener terminal_open(void)

@@ -16,8 +16,8 @@
 #define HEADING "# files that evoke wrote for result "
 #define DRAFT ".evoke-draft-"
 #define READY ".evoke-ready"
-#define RECORD                                                                                     \
-    "run.json" /* a folder without it does not look whole, so it goes first and comes last */
+/* A folder without it does not look whole, so it goes first and comes last. */
+#define RECORD "run.json"
 
 typedef struct {
     const char *heading; /* null if there is no listing */
@@ -86,6 +86,31 @@ static int lock_folder(const char *path, int how)
     return -1;
 }
 
+/* A replacement must not stick halfway, nor reach the files of another folder through a link. */
+static evoke_status check_subfolders(memory_pool *pool, const char *target, const name_list *names,
+                                     evoke_error *error)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        const size_t folder_length = (size_t)(path_name(name) - name);
+        if (i > 0 && strncmp(name, names->items[i - 1], folder_length) == 0)
+            continue;
+        while (strchr(name, '/')) {
+            name = path_folder(pool, name);
+            const char *path = path_join(pool, target, name);
+            struct stat about;
+            if (lstat(path, &about) == 0 && S_ISLNK(about.st_mode))
+                return REFUSE(error,
+                              "%s is a link, and evoke replaces nothing through one; remove it, or "
+                              "choose another folder with -o",
+                              path);
+            if (file_is_folder(path) && access(path, W_OK | X_OK) != 0)
+                return FAIL(error, "cannot write in %s: %s", path, strerror(errno));
+        }
+    }
+    return pool_check(pool, error);
+}
+
 static evoke_status move_out(memory_pool *pool, const char *target, const char *name,
                              evoke_error *error)
 {
@@ -104,8 +129,11 @@ static evoke_status roll_forward(memory_pool *pool, const char *target, evoke_er
     TRY(read_listing(pool, ready, &new, error));
     if (new.heading) {
         TRY(read_listing(pool, target, &old, error));
+        TRY(check_subfolders(pool, target, &old.names, error));
+        TRY(check_subfolders(pool, target, &new.names, error));
         if (is_listed(&old, RECORD) && file_exists(path_join(pool, ready, RECORD)))
             unlink(path_join(pool, target, RECORD));
+        TRY(pool_check(pool, error));
         for (size_t i = 0; i < old.names.count; i++) {
             if (is_listed(&new, old.names.items[i]))
                 continue;
@@ -135,13 +163,17 @@ evoke_status folder_settle(memory_pool *pool, const char *path, evoke_error *err
     return status;
 }
 
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* An older file that was moved into its place shows only in the time of its status. */
 static bool changed_since(const char *path, const struct stat *then)
 {
     struct stat now;
-    if (stat(path, &now) != 0)
-        return false;
-    return now.st_mtim.tv_sec != then->st_mtim.tv_sec ? now.st_mtim.tv_sec > then->st_mtim.tv_sec
-                                                      : now.st_mtim.tv_nsec > then->st_mtim.tv_nsec;
+    return lstat(path, &now) == 0 &&
+           (is_later(now.st_mtim, then->st_mtim) || is_later(now.st_ctim, then->st_ctim));
 }
 
 static evoke_status check_replaceable(const result_folder *folder, const name_list *incoming,
@@ -168,14 +200,15 @@ static evoke_status check_replaceable(const result_folder *folder, const name_li
     for (size_t i = 0; i <= incoming->count; i++) {
         const char *name = i < incoming->count ? incoming->items[i] : LISTING,
                    *path = path_join(pool, folder->target, name);
-        if (!(i < incoming->count ? is_listed(&old, name) : old.heading != NULL) &&
-            (lstat(path, &about) == 0 || errno == ENOTDIR))
+        const bool ours = i < incoming->count ? is_listed(&old, name) : old.heading != NULL;
+        if (lstat(path, &about) == 0 ? !ours || S_ISDIR(about.st_mode) : errno == ENOTDIR)
             return REFUSE(error,
                           "%s is in the way, and evoke did not write it; move it, or choose "
                           "another folder with -o",
                           path);
     }
-    return pool_check(pool, error);
+    TRY(check_subfolders(pool, folder->target, &old.names, error));
+    return check_subfolders(pool, folder->target, incoming, error);
 }
 
 /* A draft whose lock is free was left by a run that was killed. */
@@ -282,10 +315,21 @@ static evoke_status replace(result_folder *folder, const name_list *files, evoke
     return roll_forward(folder->pool, folder->target, error);
 }
 
+/* A draft that was deleted is made again by the next file added to it, without the earlier ones. */
+static bool is_first_draft(const result_folder *folder)
+{
+    struct stat opened, named;
+    return fstat(folder->lock, &opened) == 0 && stat(folder->draft, &named) == 0 &&
+           opened.st_ino == named.st_ino;
+}
+
 evoke_status folder_publish(result_folder *folder, evoke_error *error)
 {
     name_list files = {0};
     text_buffer text = {.pool = folder->pool};
+    if (!is_first_draft(folder))
+        return FAIL(error, "the draft of %s was deleted while it was being written; run again",
+                    folder->target);
     TRY(folder_list_draft(folder, &files, error));
     text_add(&text, "%s\n", heading_of(folder));
     for (size_t i = 0; i < files.count; i++)

@@ -1,0 +1,331 @@
+"""No fault leaves a result that looks whole and is not, or harms an earlier one."""
+
+import ctypes
+import itertools
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import EVOKE, NO_FIGURES, ROOT, call, evoke, refused, sets, tables_of, write
+
+SMALL = ("run", "reversal", *NO_FIGURES, *sets(agents=1, task__trials=2))
+OTHER = (*SMALL, *sets(seed=2, keep="[episodes, counts]"))
+ENDLESS = ("run", "anhedonia", "--threads", "1", *NO_FIGURES, *sets(agents=5000))
+
+
+def contents(folder="."):
+    return {
+        str(p.relative_to(folder)): p.is_file() and p.read_bytes() for p in Path(folder).rglob("*")
+    }
+
+
+@pytest.fixture
+def earlier():
+    """All that there is, once a result has been written to out/ and its user has added notes."""
+    evoke(*SMALL, "-o", "out")
+    write("out/notes.txt", "mine")
+    write("out/traces/notes.txt", "mine too")
+    return contents()
+
+
+@pytest.fixture(scope="module")
+def meddler(tmp_path_factory):
+    library = tmp_path_factory.mktemp("meddler") / "meddler.so"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", ROOT / "tests/cli/meddler.c", "-o", library], check=True
+    )
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def meddled(variables, *arguments):
+    return subprocess.run(
+        [EVOKE, *arguments], env=os.environ | variables, capture_output=True, text=True
+    )
+
+
+@pytest.fixture
+def start():
+    """Starts a command, and waits until it has a draft."""
+    started = []
+
+    def begin(*arguments, ignoring=None):
+        def set_signals():
+            for number in (signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN if number == ignoring else signal.SIG_DFL)
+
+        process = subprocess.Popen(
+            [EVOKE, *arguments], stderr=subprocess.PIPE, text=True, preexec_fn=set_signals
+        )
+        started.append(process)
+        while not drafts():
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.001)
+        return process
+
+    yield begin
+    for process in started:
+        process.kill()
+        process.wait()
+        process.stderr.close()
+
+
+def drafts():
+    return [*Path().glob(".evoke-draft-*"), *Path("out").glob(".evoke-draft-*")]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_stops_the_run_and_leaves_no_trace(earlier, start, number):
+    process = start(*ENDLESS, "-o", "out", "--overwrite")
+    process.send_signal(number)
+    assert process.wait(60) == -number
+    assert contents() == earlier
+
+
+def test_nohup_is_respected(start):
+    process = start(*ENDLESS, "-o", "out", ignoring=signal.SIGHUP)
+    process.send_signal(signal.SIGHUP)
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(0.5)
+
+
+def test_a_killed_first_run_leaves_a_hidden_draft_that_is_cleared_a_day_later(start):
+    process = start(*ENDLESS, "-o", "out")
+    process.kill()
+    process.wait()
+    (draft,) = drafts()
+    assert os.listdir() == [draft.name]
+    evoke(*SMALL, "-o", "out")
+    assert draft.exists()
+    os.utime(draft, (0, 0))
+    evoke(*SMALL, "-o", "next")
+    assert sorted(os.listdir()) == ["next", "out"]
+
+
+def test_a_living_runs_draft_is_never_cleared(start):
+    process = start(*ENDLESS, "-o", "out")
+    time.sleep(0.2)
+    process.send_signal(signal.SIGSTOP)
+    (draft,) = drafts()
+    os.utime(draft, (0, 0))
+    evoke(*SMALL, "-o", "next")
+    assert draft.exists()
+
+
+def test_a_kill_at_any_step_of_a_replacement_leaves_the_old_result_or_the_new(earlier, meddler):
+    evoke(*OTHER, "-o", "new")
+    old, new = tables_of("out"), tables_of("new")
+    seen = set()
+    for step in itertools.count(1):
+        folder = shutil.copytree("out", Path(f"killed-{step}"))
+        done = meddled(meddler | {"MEDDLE_KILL": str(step)}, *OTHER, "-o", folder, "--overwrite")
+        if done.returncode == 0:
+            break
+        assert done.returncode == -signal.SIGKILL
+
+        def visible(folder=folder):
+            return {name: held for name, held in tables_of(folder).items() if name[0] != "."}
+
+        looks_whole = (folder / "run.json").exists()
+        assert not looks_whole or visible() in (old, new)
+        # Whatever reads the folder next completes the replacement.
+        evoke("export", folder, "--to", "mat", "-o", f"read-{step}")
+        assert (folder / "run.json").exists() and not (folder / ".evoke-ready").exists()
+        assert visible() in (old, new)
+        assert (folder / "traces/notes.txt").read_text() == "mine too"
+        seen.add((looks_whole, visible() == new))
+    assert seen == {(True, False), (False, True), (True, True)}
+
+
+def test_a_draft_deleted_under_a_run_is_not_published(start):
+    process = start("run", "tmaze", "-o", "out", "--threads", "1", *NO_FIGURES, *sets(agents=100))
+    while not any(drafts()[0].iterdir()):
+        time.sleep(0.001)
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+    (draft,) = drafts()
+    gone = draft.rename("gone")
+    for folder in [gone, *(p for p in gone.rglob("*") if p.is_dir())]:
+        (draft / folder.relative_to(gone)).mkdir()
+    process.send_signal(signal.SIGCONT)
+    assert process.wait(60) == 1
+    assert "was deleted while it was being written" in process.stderr.read()
+    assert not Path("out").exists()
+
+
+def capped(kind, most):
+    return lambda: resource.setrlimit(kind, (most, most))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (*SMALL, "--set", "seed=2", "-o", "out", "--overwrite"),
+        (*SMALL, "-o", "fresh"),
+        ("export", "out", "--to", "mat", "-o", "exported"),
+        ("export", "out", "--to", "bids", "-o", "exported"),
+        ("solve", "tmaze-model", "-o", "out/notes.txt"),
+        ("solve", "tmaze-model", "-o", "solved.mat"),
+        ("plot", "out", "--panels", "bold", "-o", "figure.png"),
+    ],
+    ids=lambda arguments: f"{arguments[0]}-{arguments[-1]}",
+)
+def test_a_full_disk(earlier, arguments):
+    done = call(*arguments, preexec_fn=capped(resource.RLIMIT_FSIZE, 400))
+    assert done.returncode == 1 and "cannot write" in done.stderr
+    assert contents() == earlier
+
+
+@pytest.mark.parametrize("arguments", [("new", "tmaze"), ("solve", "tmaze-model", "--trials", "1")])
+def test_a_full_standard_output(arguments):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([EVOKE, *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert "cannot write to standard output: No space left" in done.stderr
+
+
+def obey_permissions():
+    """Root may write anywhere, unless it gives up CAP_DAC_OVERRIDE."""
+    drop_capability, override = 24, 1
+    if os.geteuid() == 0 and ctypes.CDLL(None).prctl(drop_capability, override, 0, 0, 0):
+        raise PermissionError
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (*OTHER, "-o", "out", "--overwrite"),
+        (*OTHER, "-o", "out/inside"),
+        (*OTHER, "-o", "out/deep/inside"),
+        ("solve", "tmaze-model", "-o", "out/notes.txt"),
+    ],
+    ids=lambda arguments: arguments[-1],
+)
+def test_a_read_only_folder(earlier, arguments):
+    os.chmod("out", 0o555)
+    done = call(*arguments, preexec_fn=obey_permissions)
+    assert done.returncode == 1 and "Permission denied" in done.stderr
+    assert contents() == earlier
+    evoke("export", "out", "--to", "mat", "-o", "exported", preexec_fn=obey_permissions)
+
+
+def test_a_read_only_subfolder_stops_a_replacement_before_it_starts(earlier):
+    os.chmod(next(p for p in Path("out/traces").iterdir() if p.is_dir()), 0o555)
+    done = call(*SMALL, "--set", "seed=2", "-o", "out", "--overwrite", preexec_fn=obey_permissions)
+    assert done.returncode == 1 and "Permission denied" in done.stderr
+    assert contents() == earlier
+
+
+def test_a_closed_pipe():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [EVOKE, "solve", "tmaze-model"], stdout=writing, stderr=subprocess.DEVNULL
+    )
+    assert done.returncode == -signal.SIGPIPE
+    assert subprocess.call([EVOKE, *SMALL, "-o", "out"], stdout=writing, stderr=writing) == 0
+    os.close(writing)
+    evoke(*SMALL, "-o", "expected")
+    assert tables_of("out") == tables_of("expected")
+
+
+@pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])
+def test_runs_at_one_folder_do_not_mix(overwrite):
+    lines = [(*SMALL, "--set", f"seed={seed}") for seed in range(4)]
+    racing = [
+        subprocess.Popen([EVOKE, *line, "-o", "out", *overwrite], stderr=subprocess.DEVNULL)
+        for line in lines
+    ]
+    statuses = [process.wait() for process in racing]
+    assert sorted(statuses) == ([0, 0, 0, 0] if overwrite else [0, 2, 2, 2])
+    assert not list(Path().rglob(".evoke*"))
+    evoke("run", "out/run.json", "-o", "again")
+    assert tables_of("out") == tables_of("again")
+
+
+def test_overwrite_removes_only_what_evoke_wrote(earlier):
+    evoke(*OTHER, "-o", "out", "--overwrite")
+    listed = Path("out/files.txt").read_text().splitlines()[1:]
+    files = {name for name, held in contents("out").items() if held}
+    assert files == {*listed, "files.txt", "notes.txt", "traces/notes.txt"}
+    assert not list(Path("out").rglob("*lfp.npy"))
+
+
+@pytest.mark.parametrize("name", ["agents.tsv", "files.txt", "run.json", "traces"])
+def test_a_users_file_is_never_replaced(name):
+    write(f"out/{name}", "mine")
+    refused(*SMALL, "-o", "out", "--overwrite", says="is in the way, and evoke did not write it")
+    assert contents("out") == {name: b"mine"}
+
+
+def test_a_users_folder_in_place_of_a_table(earlier):
+    Path("out/agents.tsv").unlink()
+    write("out/agents.tsv/mine", "mine")
+    refused(*OTHER, "-o", "out", "--overwrite", says="out/agents.tsv is in the way")
+
+
+def test_another_result_is_not_reached_through_a_link(earlier):
+    evoke(*SMALL, "-o", "linked")
+    shutil.rmtree("linked/traces")
+    Path("linked/traces").symlink_to("../out/traces")
+    refused(*OTHER, "-o", "linked", "--overwrite", says="linked/traces is a link")
+
+
+def test_only_the_same_untouched_result_is_replaced_unasked(earlier):
+    evoke(*SMALL, "-o", "out")
+    evoke(*SMALL, "-o", "out")
+    refused(*OTHER, "-o", "out", says="out holds a different result")
+
+
+@pytest.mark.parametrize("how", ["edited", "older file moved in"])
+def test_an_edited_file_is_kept(earlier, how):
+    time.sleep(0.02)  # a tick of the file system's clock
+    write("out/agents.tsv", "mine")
+    if how != "edited":
+        os.utime("out/agents.tsv", (0, 0))
+    refused(*SMALL, "-o", "out", says="out/agents.tsv has been edited")
+    assert Path("out/agents.tsv").read_text() == "mine"
+
+
+def test_a_result_that_is_the_input_is_not_replaced(earlier):
+    refused(
+        "predict",
+        "reversal-model",
+        "--events",
+        "out/decisions.tsv",
+        "-o",
+        "out",
+        says="holds a different result",
+    )
+    refused("export", "out", "--to", "mat", "-o", "out", "--overwrite", says="holds a result")
+    assert contents() == earlier
+
+
+def test_a_caller_with_a_decimal_comma_gets_the_same_bytes(meddler, tmp_path):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"], check=True)
+    german = meddler | {"LOCPATH": str(tmp_path), "MEDDLE_LOCALE": "de_DE"}
+    small = sets(agents=3, task__trials=6, scan__tr=0.75, figures__formats="[svg]")
+    lines = [
+        ("run", "reversal", *small, "-o", "out"),
+        ("export", "out", "--to", "bids", "--rate", "62.5", "-o", "bids"),
+        ("export", "out", "--to", "regressors", "-o", "regressors"),
+        ("solve", "tmaze-model", "--trials", "2", "--set", "alpha=2.5", "-o", "solved.json"),
+        ("lfp", "solved.json", "--band", "4.5,30", "-o", "lfp.tsv"),
+        ("bold", "lfp.tsv", "--gain", "0.25", "-o", "bold.tsv"),
+    ]
+    written = []
+    for name, variables in ("plain", {}), ("german", german):
+        (tmp_path / name).mkdir()
+        os.chdir(tmp_path / name)
+        for line in lines:
+            done = meddled(variables, *line)
+            assert done.returncode == 0, done.stderr
+        timed = ("run.json", "files.txt")
+        written.append(
+            {name: held for name, held in contents().items() if not name.endswith(timed)}
+        )
+    assert [name for name in written[0] if written[0][name] != written[1][name]] == []
