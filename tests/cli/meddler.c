@@ -23,6 +23,7 @@ static void count_step(void)
         raise(SIGKILL);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 int rename(const char *from, const char *to)
 {
     count_step();
@@ -34,3 +35,4 @@ int unlink(const char *path)
     count_step();
     return unlinkat(AT_FDCWD, path, 0);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

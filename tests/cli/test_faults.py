@@ -133,7 +133,7 @@ def test_a_kill_at_any_step_of_a_replacement_leaves_the_old_result_or_the_new(ea
         looks_whole = (folder / "run.json").exists()
         assert not looks_whole or visible() in (old, new)
         # Whatever reads the folder next completes the replacement.
-        evoke("export", folder, "--to", "mat", "-o", f"read-{step}")
+        call("export", folder, "--to", "mat", "-o", f"read-{step}")
         assert (folder / "run.json").exists() and not (folder / ".evoke-ready").exists()
         assert visible() in (old, new)
         assert (folder / "traces/notes.txt").read_text() == "mine too"

@@ -59,7 +59,8 @@ def prefix(tmp_path_factory):
 )
 def test_the_example_agrees_with_the_commands(prefix, links):
     shell(
-        f"cc -Wall -Wextra -Werror '{ROOT}/docs/examples/agent.c' $(pkg-config --cflags evoke) {links} -o agent",
+        f"cc -Wall -Wextra -Werror '{ROOT}/docs/examples/agent.c' "
+        f"$(pkg-config --cflags evoke) {links} -o agent",
         PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"),
     )
     assert ("libevoke.so.0" in shell("objdump -p agent")) == ("--static" not in links)
