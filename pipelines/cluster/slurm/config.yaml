@@ -15,4 +15,4 @@ default-resources:
 
 set-resources:
   merge:
-    mem_mb: 4000 * attempt    # it holds every agent's summary: up to 25 kB each in shipped pipelines
+    mem_mb: 4000 * attempt    # about 14 kB an agent in study-plan
