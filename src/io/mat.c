@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { HEADER_BYTES = 128, TAG_BYTES = 8, COMPRESSED = 15 };
+enum { HEADER_BYTES = 128, TAG_BYTES = 8 };
 static const double MOST_VALUES = 0x1p28;
 
 bool mat_recognise(file_content file)
@@ -18,11 +18,17 @@ bool mat_recognise(file_content file)
     return text_ends_with(file.name, ".mat") || strncmp(file.bytes, "MATLAB ", 7) == 0;
 }
 
-/* matio's own logger would print, or abort. Every result is checked instead. */
-static void stay_silent(int level, char *message)
+static void stay_silent(int level, const char *message)
 {
     (void)level;
     (void)message;
+}
+
+/* matio's own logger would print, or abort. Every result is checked instead. The cast is there
+ * because its versions disagree on whether the message is const. */
+static void silence_matio(void)
+{
+    Mat_LogInitFunc("evoke", (void *)stay_silent);
 }
 
 static bool inflates(const char *bytes, size_t size)
@@ -39,27 +45,60 @@ static bool inflates(const char *bytes, size_t size)
     return state == Z_STREAM_END;
 }
 
-/* matio reads a cut or damaged version 6 or 7 file without complaint, so walk its elements first.
- * Version 7.3 is HDF5, which checks its own length. */
+static size_t word_at(const char *bytes, bool swapped)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return swapped ? __builtin_bswap32(word) : word;
+}
+
+/* An array opens with its flags and its sizes. Unless it is sparse, a value takes a byte or more.
+ */
+static bool has_room_for_values(const char *array, size_t size, bool swapped)
+{
+    enum { SIZES_TAG = 16, SIZES = SIZES_TAG + TAG_BYTES };
+    if (size < SIZES)
+        return size == 0;
+    const size_t class = word_at(array + TAG_BYTES, swapped) & 0xFF,
+                 end = SIZES + word_at(array + SIZES_TAG + 4, swapped);
+    if (class == MAT_C_SPARSE || class == MAT_C_OPAQUE)
+        return true;
+    double count = 1;
+    for (size_t place = SIZES; end <= size && place + 4 <= end; place += 4)
+        count *= (double)word_at(array + place, swapped);
+    return end <= size && count <= (double)size;
+}
+
+/* Whether the elements fill their container. Those inside an array are padded to eight bytes. */
+static bool elements_fit(const char *bytes, size_t size, bool swapped, size_t depth)
+{
+    size_t place = 0;
+    while (place + TAG_BYTES <= size) {
+        const size_t type = word_at(bytes + place, swapped);
+        const bool within_tag = type >> 16;
+        const size_t length = within_tag ? 0 : word_at(bytes + place + 4, swapped);
+        const char *content = bytes + place + TAG_BYTES;
+        place += TAG_BYTES + length;
+        if (place > size || type >> 16 > 4 || depth > MOST_DEPTH ||
+            (type == MAT_T_COMPRESSED && !inflates(content, length)) ||
+            (type == MAT_T_MATRIX && !(has_room_for_values(content, length, swapped) &&
+                                       elements_fit(content, length, swapped, depth + 1))))
+            return false;
+        if (depth > 0)
+            place += -length % TAG_BYTES;
+    }
+    return place >= size;
+}
+
+/* matio reads a cut or damaged version 6 or 7 file without complaint, and takes as much memory as
+ * its sizes ask for, so walk its elements first. Version 7.3 is HDF5, which checks itself. */
 static bool is_whole(file_content file)
 {
     if (file.size < HEADER_BYTES)
         return false;
     const bool swapped = (file.bytes[HEADER_BYTES - 2] == 'M') == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
-    if (file.bytes[HEADER_BYTES - 3] == 2 || file.bytes[HEADER_BYTES - 4] == 2)
-        return true;
-    size_t place = HEADER_BYTES;
-    while (place + TAG_BYTES <= file.size) {
-        uint32_t tag[2];
-        memcpy(tag, file.bytes + place, sizeof tag);
-        for (size_t i = 0; swapped && i < 2; i++)
-            tag[i] = __builtin_bswap32(tag[i]);
-        place += TAG_BYTES + (size_t)tag[1];
-        if (place > file.size ||
-            (tag[0] == COMPRESSED && !inflates(file.bytes + place - tag[1], tag[1])))
-            return false;
-    }
-    return place == file.size;
+    return file.bytes[HEADER_BYTES - 3] == 2 || file.bytes[HEADER_BYTES - 4] == 2 ||
+           elements_fit(file.bytes + HEADER_BYTES, file.size - HEADER_BYTES, swapped, 0);
 }
 
 static double value_at(const void *data, enum matio_types type, size_t i)
@@ -206,7 +245,7 @@ static node *import(importer *in, matvar_t *variable, size_t depth)
 
 static node *import_file(importer *in, const char *path)
 {
-    Mat_LogInitFunc("evoke", stay_silent);
+    silence_matio();
     mat_t *file = Mat_Open(path, MAT_ACC_RDONLY);
     if (!file)
         return NULL;
@@ -251,7 +290,11 @@ static matvar_t *export_structs(const char *name, const node *const *maps, size_
     const char **keys = calloc(fields + 1, sizeof *keys);
     for (size_t i = 0; keys && i < fields; i++)
         keys[i] = node_at(maps[0], i)->key;
+#if MATIO_VERSION >= 1530
+    matvar_t *made = keys ? Mat_VarCreateStruct2(name, 2, sizes, keys) : NULL;
+#else
     matvar_t *made = keys ? Mat_VarCreateStruct(name, 2, sizes, keys, (unsigned)fields) : NULL;
+#endif
     for (size_t i = 0; made && i < sizes[0] * sizes[1] * fields; i++) {
         matvar_t *value = export(keys[i % fields], node_get(maps[i / fields], keys[i % fields]));
         if (value)
@@ -307,7 +350,7 @@ static matvar_t *export(const char *name, const node *at)
 
 static bool export_file(const char *path, const node *root)
 {
-    Mat_LogInitFunc("evoke", stay_silent);
+    silence_matio();
     mat_t *file = Mat_CreateVer(path, "MATLAB 5.0 MAT-file, written by evoke", MAT_FT_MAT5);
     bool written = file;
     for (size_t i = 0; written && i < node_count(root); i++) {

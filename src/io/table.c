@@ -207,18 +207,21 @@ static evoke_status find_header(file_content file, const char *expected, header_
     return best->line ? EVOKE_OK : REFUSE(error, "%s has no table in it", file.name);
 }
 
-/* A cell such as 0,5 or 12.25 shows the decimal mark. One such as 1,250 does not. */
+/* A cell such as 0,5 or 12.25 shows the decimal mark. One such as 1,250 does not, and nor do cells
+ * that disagree, as when a note says "1,2". */
 static void find_decimal_mark(data_table *table)
 {
-    for (size_t i = 0; i < table->rows * table->columns && table->decimal_mark != '.'; i++) {
+    for (size_t i = 0; i < table->rows * table->columns; i++) {
         const char *cell = table->cells[i], *mark = strpbrk(cell, ".,");
-        if (!mark || cell[strspn(cell, "0123456789+-.,eE")] || strpbrk(mark + 1, ".,") ||
-            !strpbrk(cell, "0123456789"))
+        if (!mark || *mark == table->decimal_mark || cell[strspn(cell, "0123456789+-.,eE")] ||
+            strpbrk(mark + 1, ".,") || !strpbrk(cell, "0123456789") ||
+            text_groups_thousands(cell, *mark))
             continue;
-        if (!text_groups_thousands(cell, *mark))
-            table->decimal_mark = *mark;
-        if (table->decimal_mark == ',')
+        if (table->decimal_mark) {
+            table->decimal_mark = 0;
             return;
+        }
+        table->decimal_mark = *mark;
     }
 }
 

@@ -290,6 +290,7 @@ def test_bad_events(old, new, says):
         ),
         ("subject,age\np1,1\np1,2\n", "people.csv:3: p1 is listed twice"),
         ("subject,group\np1,\n", "people.csv:2: p1 has no group"),
+        ("subject,group\np1,NA\n", "people.csv:2: p1 has no group"),
     ],
 )
 def test_bad_participants(people, says):

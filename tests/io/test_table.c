@@ -23,6 +23,7 @@ static const char *const same_table[] = {
     "\u22121250.5,\n\n1.5E-02,+2,\n,,\n",
     "note\tgain\ttime\n\"two\nlines\"\t-1250.5\t0\nnote\tgain\ttime\n# a remark\n\t2\t0.015\n",
     "\"time\",\"gain\"\n\"a\",0,-1250.5\n\"b\",0.015,2\n",
+    "note\ttime\tgain\n1,2\t0\t-1250.5\n\t0.015\t2.000\n",
     ",time,gain\n0,0,-1250.5\n1,0.015,2\n",
 };
 

@@ -1,6 +1,7 @@
 /* The participants table: each person's group, covariates, and own values of settings. */
 #include "pipeline/study/recordings.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -17,15 +18,42 @@ static const char *bare_name(const char *name)
     return name;
 }
 
-static evoke_status find_row(const data_table *table, int id, int group, recorded_person *who,
-                             evoke_error *error)
+typedef struct {
+    const char *bare;
+    size_t row;
+} listed_name;
+
+static int compare_listed(const void *a, const void *b)
 {
+    const listed_name *first = a, *second = b;
+    const int order = strcasecmp(first->bare, second->bare);
+    return order ? order : (first->row > second->row) - (first->row < second->row);
+}
+
+/* The first of the sorted names that is not before this one. */
+static size_t first_listed(const listed_name *sorted, size_t count, const char *bare)
+{
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = (low + count) / 2;
+        if (strcasecmp(sorted[middle].bare, bare) < 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static evoke_status find_row(const data_table *table, const listed_name *sorted, int id, int group,
+                             recorded_person *who, evoke_error *error)
+{
+    const char *bare = bare_name(who->name);
+    const size_t first = first_listed(sorted, table->rows, bare);
     size_t matches = 0;
     for (int exactly = 1; exactly >= 0 && matches == 0; exactly--)
-        for (size_t row = 0; row < table->rows; row++) {
-            const char *listed = table_text(table, row, id);
-            if (exactly ? strcmp(listed, who->name) != 0
-                        : strcasecmp(bare_name(listed), bare_name(who->name)) != 0)
+        for (size_t i = first; i < table->rows && strcasecmp(sorted[i].bare, bare) == 0; i++) {
+            const size_t row = sorted[i].row;
+            if (exactly && strcmp(table_text(table, row, id), who->name) != 0)
                 continue;
             /* In a result's own agents.tsv, agents are numbered within each group. */
             if (who->group && group != NO_COLUMN && text_same_name(table->header[id], "agent") &&
@@ -63,13 +91,18 @@ evoke_status participants_match(study *whole, recordings *loaded, evoke_error *e
     const int group = table_find(table, "group");
     int id = 0;
     TRY(table_require(table, ID_COLUMNS, &id, error));
+    listed_name *sorted;
+    ALLOCATE(sorted, whole->pool, table->rows);
+    for (size_t row = 0; row < table->rows; row++)
+        sorted[row] = (listed_name){bare_name(table_text(table, row, id)), row};
+    qsort(sorted, table->rows, sizeof *sorted, compare_listed);
     for (recorded_person *who = loaded->people.items;
          who < loaded->people.items + loaded->people.count; who++) {
-        TRY(find_row(table, id, group, who, error));
+        TRY(find_row(table, sorted, id, group, who, error));
         if (group == NO_COLUMN)
             continue;
         who->group = table_text(table, who->listed_row, group);
-        if (!*who->group || strcmp(who->group, "n/a") == 0)
+        if (table_is_missing(table, who->listed_row, group))
             return REFUSE_ROW(table, who->listed_row, error, "%s has no group", who->name);
     }
     text_buffer used = {.pool = whole->pool};

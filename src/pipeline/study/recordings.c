@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PEOPLE = 100000, MOST_RUNS = 1000, MOST_FOLDER_DEPTH = 3 };
+enum { MOST_PEOPLE = 100000, MOST_RUNS = 1000, MOST_FOLDER_DEPTH = 3, SLOTS = 2 * MOST_PEOPLE + 3 };
 
 /* The value of a BIDS entity such as "sub-" in a file's name, or null. */
 static const char *entity(memory_pool *pool, const char *path, const char *key)
@@ -33,11 +33,29 @@ static const char *run_of_file(memory_pool *pool, const char *path)
     return session ? pool_format(pool, "ses-%s_run-%s", session, run ? run : "1") : run ? run : "1";
 }
 
+static size_t first_slot(const char *name)
+{
+    return folder_identify(0, name, strlen(name)) % SLOTS;
+}
+
+static bool has_namesake(const recordings *loaded, const recorded_person *who)
+{
+    for (size_t slot = first_slot(who->name); loaded->slots[slot]; slot = (slot + 1) % SLOTS) {
+        const recorded_person *other = &loaded->people.items[loaded->slots[slot] - 1];
+        if (other != who && strcmp(other->name, who->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static evoke_status find_person(memory_pool *pool, recordings *loaded, const char *name,
                                 const char *group, recorded_person **found, evoke_error *error)
 {
-    for (size_t i = loaded->people.count; i-- > 0;) {
-        *found = &loaded->people.items[i];
+    if (!loaded->slots)
+        ALLOCATE(loaded->slots, pool, SLOTS);
+    size_t slot = first_slot(name);
+    for (; loaded->slots[slot]; slot = (slot + 1) % SLOTS) {
+        *found = &loaded->people.items[loaded->slots[slot] - 1];
         if (strcmp((*found)->name, name) == 0 &&
             strcmp((*found)->group ? (*found)->group : "", group ? group : "") == 0)
             return EVOKE_OK;
@@ -45,6 +63,7 @@ static evoke_status find_person(memory_pool *pool, recordings *loaded, const cha
     if (loaded->people.count == MOST_PEOPLE)
         return REFUSE(error, "the recordings hold more than the limit of %d people", MOST_PEOPLE);
     APPEND(loaded->people, pool, (recorded_person){.name = name, .group = group});
+    loaded->slots[slot] = (uint32_t)loaded->people.count;
     *found = &loaded->people.items[loaded->people.count - 1];
     return EVOKE_OK;
 }
@@ -297,10 +316,8 @@ evoke_status recordings_enrol(study *whole, const recordings *loaded, bool by_na
         if (!selected)
             continue;
         person made = {.name = source->name};
-        for (size_t i = 0; !by_name && source->group && i < loaded->people.count; i++)
-            if (&loaded->people.items[i] != source &&
-                strcmp(loaded->people.items[i].name, source->name) == 0)
-                made.name = pool_format(whole->pool, "%s %s", source->group, source->name);
+        if (!by_name && source->group && has_namesake(loaded, source))
+            made.name = pool_format(whole->pool, "%s %s", source->group, source->name);
         TRY(source->structs ? read_structs(whole, loaded, group, source->structs, &made, error)
                             : events_read(whole, group, source, &made, error));
         if (loaded->participants.columns)

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     LIST(recorded_person) people;
+    uint32_t *slots;         /* a hash table of people by name: their places, from 1 */
     data_table participants; /* no columns if there is none */
     node *select;
     bool own_models; /* a person's structs bring their own model */
