@@ -173,6 +173,30 @@ static evoke_status require_phase(const evoke_agent *agent, agent_phase phase, c
     return REFUSE(error, "the agent cannot %s now: it must first %s", step, expected[agent->phase]);
 }
 
+/* Whether the prior and the first outcome both leave one state, and no way out of it is rare. After
+ * one sweep the belief in any other first state is about 1e-20, too small to change
+ * any message that it enters, and the vector kernels take it as 0. They cannot where v is
+ * recorded, which shows the logarithms of those beliefs. */
+static bool starts_known(const evoke_agent *agent)
+{
+    if (agent->shape.factors > 1 || agent->shape.epochs < 2 || agent->shape.moving ||
+        agent->recording == EVOKE_RECORD_EVERYTHING || agent->model->settings.tau != 4)
+        return false;
+    for (size_t s = 0; s < agent->all_states; s++)
+        if (agent->evidence[s] != agent->trace.D[s] ||
+            (agent->evidence[s] != 0 && agent->evidence[s] != 1))
+            return false;
+    const size_t n = agent->all_states, start = numbers_largest(agent->evidence, n);
+    for (size_t action = 0; action < agent->shape.actions[0]; action++) {
+        const double *column = agent->used[EVOKE_B][0] + (action * n + start) * n,
+                     rare = 1e-6 * numbers_sum(column, n);
+        for (size_t s = 0; s < n; s++)
+            if (!(column[s] > rare))
+                return false;
+    }
+    return true;
+}
+
 /* With this epoch's O in place: its likelihood, and the beliefs that the epoch starts from. */
 static void weigh_evidence(evoke_agent *agent)
 {
@@ -199,6 +223,8 @@ static void weigh_evidence(evoke_agent *agent)
         forget_beliefs(agent);
     for (size_t k = 0; t == 0 && k < agent->shape.policies; k++)
         numbers_copy(agent_beliefs(agent, k, 0), agent->trace.D, agent->all_states);
+    if (t == 0)
+        agent->known_start = starts_known(agent);
     agent->phase = AWAITING_INFERENCE;
 }
 

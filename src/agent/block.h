@@ -23,13 +23,44 @@ typedef struct {
     lanes *joint, *partial; /* [joint state], and that times the number of factors at most */
     lanes *message, *ratio, *weight; /* [state] */
     lanes *outcomes;
+    lanes *from_start,
+        *to_start; /* [state]: the transitions that leave a known first state, both ways */
 } block;
+
+/* Runs STATEMENT(n), with n a constant if it is a common size, so that its loops unroll. */
+#define WITH_SIZE(size, STATEMENT, OTHERWISE)                                                      \
+    switch (size) {                                                                                \
+    case 2:                                                                                        \
+        STATEMENT(2);                                                                              \
+        break;                                                                                     \
+    case 3:                                                                                        \
+        STATEMENT(3);                                                                              \
+        break;                                                                                     \
+    case 4:                                                                                        \
+        STATEMENT(4);                                                                              \
+        break;                                                                                     \
+    case 5:                                                                                        \
+        STATEMENT(5);                                                                              \
+        break;                                                                                     \
+    case 6:                                                                                        \
+        STATEMENT(6);                                                                              \
+        break;                                                                                     \
+    case 8:                                                                                        \
+        STATEMENT(8);                                                                              \
+        break;                                                                                     \
+    case 10:                                                                                       \
+        STATEMENT(10);                                                                             \
+        break;                                                                                     \
+    default:                                                                                       \
+        OTHERWISE;                                                                                 \
+    }
 
 /* states_lanes.c: resets the beliefs, runs the 16 sweeps, and leaves F in *score. */
 void KERNEL(block_update_states)(const block *chains, lanes *score);
 
 /* joint[s] becomes the product of the first `filled` entries with one more factor's belief. */
-INLINE void block_extend_joint(lanes *joint, size_t filled, const lanes *belief, size_t states)
+INLINE void block_extend_joint(lanes *restrict joint, size_t filled, const lanes *restrict belief,
+                               size_t states)
 {
     for (size_t s = states; s-- > 0;)
         for (size_t i = 0; i < filled; i++)

@@ -26,9 +26,10 @@ static bool alike(const evoke_agent *a, const evoke_agent *b)
 {
     const evoke_settings *first = &a->model->settings, *second = &b->model->settings;
     if (a->trace.epochs != b->trace.epochs || a->recording != b->recording ||
-        a->learns_likelihood || b->learns_likelihood || first->tau != second->tau ||
-        first->erp != second->erp || first->epistemic != second->epistemic ||
-        first->early_skip != second->early_skip || !evoke_shape_equal(&a->shape, &b->shape))
+        a->known_start != b->known_start || a->learns_likelihood || b->learns_likelihood ||
+        first->tau != second->tau || first->erp != second->erp ||
+        first->epistemic != second->epistemic || first->early_skip != second->early_skip ||
+        !evoke_shape_equal(&a->shape, &b->shape))
         return false;
     for (size_t g = 0; g < a->shape.modalities; g++)
         if (a->model->arrays[EVOKE_A][g] != b->model->arrays[EVOKE_A][g] &&

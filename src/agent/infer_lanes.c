@@ -21,6 +21,8 @@ static evoke_status lay_out(evoke_engine *engine, block *chains, evoke_error *er
         {&chains->initial, states},
         {&chains->message, states},
         {&chains->ratio, states},
+        {&chains->from_start, states},
+        {&chains->to_start, states},
         {&chains->weight, states},
         {&chains->evidence, (lead->trace.epochs + 1) * joint},
         {&chains->joint, joint},
@@ -44,7 +46,7 @@ static evoke_status lay_out(evoke_engine *engine, block *chains, evoke_error *er
 }
 
 /* Splits raw counts into norm(M), in place, and norm(M transposed). */
-static void normalise_both_ways(lanes *restrict forward, lanes *restrict backward, size_t n,
+INLINE void normalise_both_ways(lanes *restrict forward, lanes *restrict backward, size_t n,
                                 lanes *restrict scale, lanes *restrict spread)
 {
     const lanes zero = lanes_all(0), uniform = lanes_all(1 / (double)n);
@@ -66,6 +68,14 @@ static void normalise_both_ways(lanes *restrict forward, lanes *restrict backwar
         for (size_t to = 0; to < n; to++)
             column[to] = column[to] * own_scale + own_spread;
     }
+}
+
+static void normalise(const block *chains, size_t place, size_t states)
+{
+    lanes *forward = chains->forward + place, *backward = chains->backward + place;
+#define NORMALISE(n) normalise_both_ways(forward, backward, n, (lanes[n]){0}, (lanes[n]){0})
+    WITH_SIZE(states, NORMALISE,
+              normalise_both_ways(forward, backward, states, chains->message, chains->weight))
 }
 
 /* These evaluate `address` for each lane's `agent` and policy `k`. */
@@ -98,16 +108,15 @@ static void load(const block *chains)
                          place = j * chains->matrices + chains->matrix_start[f];
             GATHER(chains->forward + place, n * n,
                    agent->used[EVOKE_B][f] + agent_policy_action(agent, k, j, f) * n * n);
-            normalise_both_ways(chains->forward + place, chains->backward + place, n,
-                                chains->message, chains->weight);
+            normalise(chains, place, n);
         }
 }
 
 static lanes information(const block *chains, const lanes *joint)
 {
     const outcome_table *table = &chains->lead->table;
-    lanes sum = lanes_all(0);
-    memset(chains->outcomes, 0, table->outcomes * sizeof(lanes));
+    lanes sum = lanes_all(0), *restrict outcomes = chains->outcomes;
+    memset(outcomes, 0, table->outcomes * sizeof(lanes));
     for (size_t s = 0; s < chains->lead->joint_states; s++) {
         const lane_mask plausible = (lane_mask)(joint[s] > INFORMATION_FLOOR);
         /* The test pays for itself only where there are many outcomes to skip. */
@@ -115,12 +124,13 @@ static lanes information(const block *chains, const lanes *joint)
             continue;
         const lanes q = lanes_select(plausible, joint[s], lanes_all(0));
         sum += q * table->negentropy[s];
-        for (size_t i = table->first[s]; i < table->first[s + 1]; i++)
-            chains->outcomes[table->entries.items[i].outcome] +=
-                q * table->entries.items[i].probability;
+        const joint_entry *restrict entry = table->entries.items + table->first[s];
+#pragma GCC unroll 4
+        for (size_t left = table->first[s + 1] - table->first[s]; left > 0; left--, entry++)
+            outcomes[entry->outcome] += q * entry->probability;
     }
     for (size_t o = 0; o < table->outcomes; o++)
-        sum -= chains->outcomes[o] * lanes_log(chains->outcomes[o] + INFORMATION_FLOOR);
+        sum -= outcomes[o] * lanes_log(outcomes[o] + INFORMATION_FLOOR);
     return sum;
 }
 

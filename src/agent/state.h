@@ -63,6 +63,7 @@ struct evoke_agent {
     size_t *last_epoch;    /* [policy]: the latest in which it was live */
     double precision_rate; /* the posterior beta */
     bool precision_failed;
+    bool known_start;         /* see agent.c */
     double *updates, *errors; /* [policy][iteration][time][state] in this epoch */
     double *scratch; /* as long as the largest array of the model, and no shorter than a joint */
 };

@@ -13,6 +13,7 @@ typedef struct {
     lanes F;
     lane_mask running;
     bool masked, scored;
+    bool settled;  /* the first state is known, and its belief has reached it */
     lanes *errors; /* null unless they are recorded */
 } sweep_state;
 
@@ -21,6 +22,7 @@ INLINE void multiply(const lanes *restrict matrix, const lanes *restrict x, size
 {
     for (size_t to = 0; to < n; to++)
         message[to] = LOG_FLOOR + matrix[to] * x[0];
+#pragma GCC unroll 10
     for (size_t from = 1; from < n; from++)
         for (size_t to = 0; to < n; to++)
             message[to] += matrix[from * n + to] * x[from];
@@ -60,7 +62,7 @@ static void score(const block *chains, sweep_state *sweep, size_t j, size_t f,
     lanes *epsilon = chains->ratio, share = lanes_all(0);
     for (size_t s = 0; s < n; s++) {
         const lanes floored = x[s] + LOG_FLOOR;
-        epsilon[s] = lanes_log(epsilon[s] / (two_sided ? floored * floored : floored));
+        epsilon[s] = lanes_log_ratio(epsilon[s], two_sided ? floored * floored : floored);
         share += x[s] * epsilon[s];
     }
     sweep->F += share / 2;
@@ -76,80 +78,94 @@ static void score(const block *chains, sweep_state *sweep, size_t j, size_t f,
     }
 }
 
+/* Where one belief's messages come from. */
+typedef struct {
+    lanes *x;
+    size_t stride;     /* from one time's beliefs to the next's */
+    const lanes *past; /* the message itself, if it is fixed; else null, and: */
+    const lanes *forward;
+    const lanes *backward;   /* null if the future does not speak */
+    const lanes *likelihood; /* null if nothing was observed */
+} neighbours;
+
+INLINE neighbours neighbours_of(const block *chains, bool settled, size_t j, size_t f,
+                                const lanes *likelihood)
+{
+    const evoke_agent *lead = chains->lead;
+    const size_t matrix = j * chains->matrices + chains->matrix_start[f];
+    return (neighbours){
+        .x = chains->beliefs + j * lead->all_states + lead->first_state[f],
+        .stride = lead->all_states,
+        .past = j == 0              ? chains->initial + lead->first_state[f]
+                : j == 1 && settled ? chains->from_start
+                                    : NULL,
+        .forward = j > 0 ? chains->forward + matrix - chains->matrices : NULL,
+        .backward = j < agent_backward_limit(lead) ? chains->backward + matrix : NULL,
+        .likelihood = likelihood,
+    };
+}
+
+INLINE void weigh(const neighbours *at, size_t n, lanes *restrict weight, lanes *restrict message)
+{
+    if (at->past)
+        for (size_t s = 0; s < n; s++)
+            weight[s] = at->past[s] + LOG_FLOOR;
+    else
+        multiply(at->forward, at->x - at->stride, n, weight);
+    if (at->backward) {
+        multiply(at->backward, at->x + at->stride, n, message);
+        for (size_t s = 0; s < n; s++)
+            weight[s] *= message[s];
+    }
+    for (size_t s = 0; at->likelihood && s < n; s++) {
+        const lanes floored = at->likelihood[s] + LOG_FLOOR;
+        weight[s] *= at->backward ? floored * floored : floored;
+    }
+}
+
+INLINE void take_roots(const neighbours *at, size_t n, lanes *restrict weight)
+{
+    for (size_t s = 0; s < n; s++) {
+        const lanes floored = at->x[s] + LOG_FLOOR, squared = floored * floored;
+        weight[s] = lanes_fourth_root(weight[s] * (at->backward ? squared : squared * floored));
+    }
+}
+
 INLINE void visit_sized(const block *chains, sweep_state *sweep, size_t j, size_t f,
                         const lanes *likelihood, size_t n, lanes *restrict weight,
                         lanes *restrict message)
 {
-    const evoke_agent *lead = chains->lead;
-    const double tau = lead->model->settings.tau;
-    const bool two_sided = j < agent_backward_limit(lead);
-    const size_t matrix = j * chains->matrices + chains->matrix_start[f];
-    lanes *x = chains->beliefs + j * lead->all_states + lead->first_state[f];
-
-    if (j == 0)
-        for (size_t s = 0; s < n; s++)
-            weight[s] = chains->initial[lead->first_state[f] + s] + LOG_FLOOR;
-    else
-        multiply(chains->forward + matrix - chains->matrices, x - lead->all_states, n, weight);
-    if (two_sided) {
-        multiply(chains->backward + matrix, x + lead->all_states, n, message);
-        for (size_t s = 0; s < n; s++)
-            weight[s] *= message[s];
-    }
-    if (likelihood)
-        for (size_t s = 0; s < n; s++) {
-            const lanes floored = likelihood[s] + LOG_FLOOR;
-            weight[s] *= two_sided ? floored * floored : floored;
-        }
-
+    const double tau = chains->lead->model->settings.tau;
+    const neighbours at = neighbours_of(chains, sweep->settled, j, f, likelihood);
+    weigh(&at, n, weight, message);
     if (sweep->scored || sweep->errors || tau != 4) {
         for (size_t s = 0; s < n; s++)
             chains->ratio[s] = weight[s];
         score(chains, sweep, j, f, likelihood);
     }
     if (tau == 4)
-        for (size_t s = 0; s < n; s++) {
-            const lanes floored = x[s] + LOG_FLOOR, squared = floored * floored;
-            weight[s] = lanes_fourth_root(weight[s] * (two_sided ? squared : squared * floored));
-        }
+        take_roots(&at, n, weight);
     else {
         exponentiate(chains->ratio, n, tau);
         for (size_t s = 0; s < n; s++)
-            weight[s] = (x[s] + LOG_FLOOR) * chains->ratio[s];
+            weight[s] = (at.x[s] + LOG_FLOOR) * chains->ratio[s];
     }
-
     const lanes scale = 1 / total_of(weight, n);
-    if (sweep->masked)
-        for (size_t s = 0; s < n; s++)
-            x[s] = lanes_select(sweep->running, weight[s] * scale, x[s]);
-    else
-        for (size_t s = 0; s < n; s++)
-            x[s] = weight[s] * scale;
+    for (size_t s = 0; s < n; s++)
+        at.x[s] = lanes_select(sweep->running, weight[s] * scale, at.x[s]);
 }
-
-/* Common sizes get code of their own, in which the messages stay in registers. */
-#define VISIT_CASE(n)                                                                              \
-    case n: {                                                                                      \
-        lanes weight[n], message[n];                                                               \
-        visit_sized(chains, sweep, j, f, likelihood, n, weight, message);                          \
-        break;                                                                                     \
-    }
 
 static void visit(const block *chains, sweep_state *sweep, size_t j, size_t f,
                   const lanes *likelihood)
 {
     const size_t states = chains->lead->shape.states[f];
-    switch (states) {
-        VISIT_CASE(2);
-        VISIT_CASE(3);
-        VISIT_CASE(4);
-        VISIT_CASE(5);
-        VISIT_CASE(6);
-        VISIT_CASE(8);
-        VISIT_CASE(10);
-    default:
-        visit_sized(chains, sweep, j, f, likelihood, states, chains->weight, chains->message);
-    }
+#define VISIT(n)                                                                                   \
+    do {                                                                                           \
+        lanes weight[n], message[n];                                                               \
+        visit_sized(chains, sweep, j, f, likelihood, n, weight, message);                          \
+    } while (0)
+    WITH_SIZE(states, VISIT,
+              visit_sized(chains, sweep, j, f, likelihood, states, chains->weight, chains->message))
 }
 
 static lanes dot(const lanes *a, const lanes *b, size_t count)
@@ -162,6 +178,17 @@ static lanes dot(const lanes *a, const lanes *b, size_t count)
     for (; i < count; i++)
         sums[0] += a[i] * b[i];
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+INLINE void average_out(const lanes *restrict whole, const lanes *restrict x, size_t n, size_t size,
+                        lanes *restrict averaged)
+{
+    for (size_t i = 0; i < size; i++) {
+        lanes sum = whole[i] * x[0];
+        for (size_t s = 1; s < n; s++)
+            sum += whole[s * size + i] * x[s];
+        averaged[i] = sum;
+    }
 }
 
 /* Visits every factor at an observed time. Factor f needs the evidence averaged over the new
@@ -179,12 +206,8 @@ static void visit_observed(const block *chains, sweep_state *sweep, size_t j)
     for (size_t f = shape->factors - 1; f > 0; f--) {
         const lanes *x = beliefs + lead->first_state[f];
         size /= shape->states[f];
-        for (size_t i = 0; i < size; i++) {
-            lanes sum = stage[f][i] * x[0];
-            for (size_t s = 1; s < shape->states[f]; s++)
-                sum += stage[f][s * size + i] * x[s];
-            spare[i] = sum;
-        }
+#define AVERAGE(n) average_out(stage[f], x, n, size, spare)
+        WITH_SIZE(shape->states[f], AVERAGE, AVERAGE(shape->states[f]))
         stage[f - 1] = spare;
         spare += size;
     }
@@ -219,6 +242,23 @@ static void reset(const block *chains)
         }
 }
 
+/* From here on the first belief is the prior, so what it sends and hears is one row of each matrix.
+ */
+static void settle(const block *chains)
+{
+    const size_t n = chains->lead->all_states;
+    for (size_t s = 0; s < n; s++) {
+        lanes from = lanes_all(0), to = from;
+        for (size_t start = 0; start < n; start++) {
+            from += chains->forward[start * n + s] * chains->initial[start];
+            to += chains->backward[s * n + start] * chains->initial[start];
+        }
+        chains->from_start[s] = from;
+        chains->to_start[s] = to;
+        chains->beliefs[s] = chains->initial[s];
+    }
+}
+
 void KERNEL(block_update_states)(const block *chains, lanes *score)
 {
     const evoke_agent *lead = chains->lead;
@@ -237,7 +277,15 @@ void KERNEL(block_update_states)(const block *chains, lanes *score)
         previous = sweep.F;
         sweep.F = lanes_all(0);
         const bool needed = !sweep.masked || sweep.errors || lanes_any(sweep.running);
-        for (size_t j = 0; needed && j < lead->trace.horizon; j++) {
+        sweep.settled = lead->known_start && i > 0;
+        if (sweep.settled && i == 1)
+            settle(chains);
+        if (sweep.settled && sweep.scored && needed)
+            sweep.F = lanes_log(dot(chains->to_start, chains->beliefs + lead->all_states,
+                                    lead->all_states) +
+                                LOG_FLOOR) /
+                      2;
+        for (size_t j = sweep.settled; needed && j < lead->trace.horizon; j++) {
             if (j <= lead->trace.epochs)
                 visit_observed(chains, &sweep, j);
             else

@@ -114,17 +114,23 @@ INLINE lanes lanes_fourth_root(lanes x)
 #endif
 }
 
-/* ln x for positive, normal x. With x = 2^k m and m near 1, ln m = 2 artanh((m - 1) / (m + 1)). */
-INLINE lanes lanes_log(lanes x)
+/* ln(a / b) for positive a, b and a / b, all normal, with one division. The difference of their
+ * bits gives k such that m = a / (2^k b) is near 1, and ln m = 2 artanh((m - 1) / (m + 1)). */
+INLINE lanes lanes_log_ratio(lanes a, lanes b)
 {
     const lane_bits one = (lane_bits)lanes_all(1), big = (lane_bits)lanes_all(0x1p52);
-    const lane_bits exponent = ((lane_bits)x + (one - (lane_bits)lanes_all(M_SQRT1_2))) >> 52;
-    const lanes m = (lanes)((lane_bits)x - (exponent << 52) + one);
+    const lane_bits exponent = ((lane_bits)a - (lane_bits)b + (lane_bits)lanes_all(1.5)) >> 52;
+    const lanes scaled = (lanes)((lane_bits)b + (exponent << 52) - one);
     const lanes k = (lanes)(exponent | big) - (0x1p52 + 1023);
-    const lanes s = (m - 1) / (m + 1), z = s * s, z2 = z * z, z4 = z2 * z2;
+    const lanes s = (a - scaled) / (a + scaled), z = s * s, z2 = z * z, z4 = z2 * z2;
     const lanes low = (2.0 / 3 + z * (2.0 / 5)) + z2 * (2.0 / 7 + z * (2.0 / 9));
     const lanes high = (2.0 / 11 + z * (2.0 / 13)) + z2 * (2.0 / 15 + z * (2.0 / 17));
-    return k * M_LN2 + s * (2 + z * (low + z4 * (high + z4 * (2.0 / 19))));
+    return k * M_LN2 + s * (2 + z * (low + z4 * (high + z4 * (2.0 / 19 + z * (2.0 / 21)))));
+}
+
+INLINE lanes lanes_log(lanes x)
+{
+    return lanes_log_ratio(x, lanes_all(1));
 }
 
 /* e^x for x up to 709; exactly 0 below -708. With x = k ln 2 + r, e^r is its Taylor series. */
