@@ -4,7 +4,11 @@
 #include <evoke/evoke.h>
 #include <stdio.h>
 
-#define TRY(call) do { if ((call) != EVOKE_OK) goto done; } while (0)
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        if ((call) != EVOKE_OK)                                                                    \
+            goto done;                                                                             \
+    } while (0)
 
 enum { HALL, EMPTY_ROOM, FOOD_ROOM, PLACES, DOORS = 2, EPOCHS = 2, TRIALS = 20 };
 enum { UNITS = EPOCHS * PLACES, SAMPLES = TRIALS * EPOCHS * EVOKE_ITERATIONS };
@@ -16,8 +20,17 @@ int main(void)
     const double doors[] = {0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 1};
     const double likes_food[] = {0, 0, 3, 0, 0, 3}, starts_in_hall[] = {1, 0, 0};
     const evoke_model model = {
-        .shape = {.factors = 1, .modalities = 1, .epochs = EPOCHS, .policies = DOORS, .states = {PLACES}, .actions = {DOORS}, .outcomes = {PLACES}},
-        .arrays = {[EVOKE_A] = {sees_place}, [EVOKE_B] = {doors}, [EVOKE_C] = {likes_food}, [EVOKE_D] = {starts_in_hall}},
+        .shape = {.factors = 1,
+                  .modalities = 1,
+                  .epochs = EPOCHS,
+                  .policies = DOORS,
+                  .states = {PLACES},
+                  .actions = {DOORS},
+                  .outcomes = {PLACES}},
+        .arrays = {[EVOKE_A] = {sees_place},
+                   [EVOKE_B] = {doors},
+                   [EVOKE_C] = {likes_food},
+                   [EVOKE_D] = {starts_in_hall}},
         .policies = (const int[]){0, 1},
         .settings = evoke_settings_default(),
     };
@@ -51,11 +64,14 @@ int main(void)
         meals += room == FOOD_ROOM;
     }
     TRY(evoke_lfp_finish(lfp, &error));
-    TRY(evoke_balloon_run(&vessels, band.step_seconds, isa, &(evoke_balloon_piece){evoke_lfp_rms(lfp, 0), bold, SAMPLES, 0.5}, &error));
+    TRY(evoke_balloon_run(&vessels, band.step_seconds, isa,
+                          &(evoke_balloon_piece){evoke_lfp_rms(lfp, 0), bold, SAMPLES, 0.5},
+                          &error));
     printf("%d meals in %d trials; BOLD ends at %.4f%%\n", meals, TRIALS, bold[SAMPLES - 1]);
 
 done:
-    if (error.status != EVOKE_OK) fprintf(stderr, "%s\n", error.message);
+    if (error.status != EVOKE_OK)
+        fprintf(stderr, "%s\n", error.message);
     evoke_lfp_free(lfp);
     evoke_agent_free(agent);
     evoke_engine_free(engine);

@@ -171,7 +171,10 @@ def test_regions_and_conditions_pick_what_they_name():
 
 
 def test_groups_choose_for_themselves_in_a_struct_with_recorded_actions():
-    pipeline = f"agents: 8\ntask: {{file: {REFERENCE}/spm/tmaze_d_trials_v6.mat}}\ngroups: {{a: {{}}, b: {{alpha: 0}}}}"
+    pipeline = (
+        f"agents: 8\ntask: {{file: {REFERENCE}/spm/tmaze_d_trials_v6.mat}}\n"
+        f"groups: {{a: {{}}, b: {{alpha: 0}}}}"
+    )
     decisions = table(run(write("p.yaml", pipeline)) / "decisions.tsv").query("decision == 1")
     assert (
         decisions[decisions.group == "b"].action.nunique()

@@ -103,7 +103,8 @@ def test_recordings_as_a_group_score_as_they_were_played():
     folder = run(
         write(
             "p.yaml",
-            f"agents: 2\ngroups: {{young: {young}, all: {{recordings: simulated}}, agents: {{episodes: 4}}}}",
+            f"agents: 2\ngroups: {{young: {young}, "
+            f"all: {{recordings: simulated}}, agents: {{episodes: 4}}}}",
         )
     )
     agents, expected = table(folder / "agents.tsv"), table(simulated / "agents.tsv").reward
@@ -128,7 +129,8 @@ def test_bids_files_runs_and_participants():
         )
     write(
         "people.csv",
-        "Participant ID,group,age,eta,log_preferences.payoff.win,bold.gain\n1,control,30,n/a,,\n2,patient,41,0.5,0,0.25\n3,absent,50,1,1,1\n",
+        "Participant ID,group,age,eta,log_preferences.payoff.win,bold.gain\n"
+        "1,control,30,n/a,,\n2,patient,41,0.5,0,0.25\n3,absent,50,1,1,1\n",
     )
     folder = predict(
         "reversal-model",

@@ -145,7 +145,10 @@ def test_tables_follow_from_the_traces():
 
 
 def test_groups_may_differ_in_task_and_preferences():
-    groups = "{ten: {}, six: {positions: 3, episodes: 2}, logs: {log_preferences: [0, 0, 0, 0, 0, 1, 0, 0, 0, 0]}}"
+    groups = (
+        "{ten: {}, six: {positions: 3, episodes: 2}, "
+        "logs: {log_preferences: [0, 0, 0, 0, 0, 1, 0, 0, 0, 0]}}"
+    )
     folder = run(write("p.yaml", f"agents: 2\ntask: {{episodes: 3}}\ngroups: {groups}"))
     assert dict(table(folder / "episodes.tsv").groupby("group").episode.max()) == {
         "ten": 3,
@@ -163,7 +166,10 @@ def test_groups_may_differ_in_task_and_preferences():
 
 
 def test_rests_and_blocks():
-    timing = "{before_s: 1.5, after_s: 3, between_decisions_s: [0.3, 0.6], block_decisions: 4, block_rest_s: 9}"
+    timing = (
+        "{before_s: 1.5, after_s: 3, between_decisions_s: [0.3, 0.6], "
+        "block_decisions: 4, block_rest_s: 9}"
+    )
     folder = run("anhedonia", agents=2, task="{decisions: 8}", timing=timing)
     onsets = (
         table(folder / "decisions.tsv")
@@ -196,9 +202,15 @@ def test_a_pipeline_as_people_type_it():
         write("clean.yaml", "agents: 2\ntask: {episodes: 3}\ngroups: {a: {sensitivity: 0.25}}"),
         "clean",
     )
-    typed = "\ufeff---\r\nAgents: '2'\r\n\r\nTask:\r\n  Type: DOOM\r\n  episodes: 3.0\r\ngroups:\r\n  a:\r\n    Sensitivity: 0,25\r\n"
+    typed = (
+        "\ufeff---\r\nAgents: '2'\r\n\r\nTask:\r\n  Type: DOOM\r\n"
+        "  episodes: 3.0\r\ngroups:\r\n  a:\r\n    Sensitivity: 0,25\r\n"
+    )
     assert tables_of(run(write("typed.yml", typed), "typed")) == tables_of(clean)
-    merged = "agents: 2\ntask: {episodes: 3}\nagent: &shared {sensitivity: 1/4}\ngroups: {a: {<<: *shared}}"
+    merged = (
+        "agents: 2\ntask: {episodes: 3}\n"
+        "agent: &shared {sensitivity: 1/4}\ngroups: {a: {<<: *shared}}"
+    )
     assert tables_of(run(write("merged.yaml", merged), "merged")) == tables_of(clean)
 
 

@@ -17,7 +17,9 @@ def blocks(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name
+)
 def test_shell_examples(page):
     """A block that starts with `# NAME.EXT` is a file; the sh blocks run in order."""
     for _, text in blocks(page):
@@ -25,7 +27,12 @@ def test_shell_examples(page):
             write(named[1], text)
     script = "".join(text for language, text in blocks(page) if language == "sh")
     path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], env={**os.environ, "PATH": path}, capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", script],
+        env={**os.environ, "PATH": path},
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
 
 
@@ -36,4 +43,6 @@ def test_links(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w-]", "", line.lower().replace(" ", "-")) for line in headings]
+            assert anchor in [
+                re.sub(r"[^\w-]", "", line.lower().replace(" ", "-")) for line in headings
+            ]

@@ -12,6 +12,7 @@ static evoke_status read_column(memory_pool *pool, const char *text, const char 
     return table_numbers(table, column, false, values, error);
 }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long tables are split over lines
 static const char *const same_table[] = {
     "time\tgain\n0\t-1250.5\n0.015\t2\n",
     "time,gain\r\n0,-1250.5\r\n0.015,2",
@@ -26,6 +27,8 @@ static const char *const same_table[] = {
     "note\ttime\tgain\n1,2\t0\t-1250.5\n\t0.015\t2.000\n",
     ",time,gain\n0,0,-1250.5\n1,0.015,2\n",
 };
+
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 TEST_EACH(a_table_reads_the_same_however_it_was_saved, COUNT_OF(same_table))
 {

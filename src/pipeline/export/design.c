@@ -184,9 +184,10 @@ evoke_status design_report(const command_job *job, node *settings, const result_
     for (size_t region = 0; region < stored.regions.count; region++)
         APPEND(report.columns, pool, pool_format(pool, "bold%s", stored.regions.items[region]));
     APPEND(report.columns, pool, "onset");
-    for (size_t i = 0; i < 2 * epochs; i++)
-        APPEND(report.columns, pool,
-               pool_format(pool, "%s_epoch_%zu", i < epochs ? "rms" : "precision", i % epochs + 1));
+    for (size_t kind = 0; kind < 2; kind++)
+        for (size_t epoch = 1; epoch <= epochs; epoch++)
+            APPEND(report.columns, pool,
+                   pool_format(pool, "%s_epoch_%zu", kind ? "precision" : "rms", epoch));
     for (size_t table = 0; table < 2; table++) {
         text_buffer header = {.pool = pool};
         text_cells(&header,

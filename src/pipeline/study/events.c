@@ -334,7 +334,7 @@ static evoke_status read_trials(event_reader *events, const recorded_run *run, e
                 table, row, error,
                 "epoch %g is out of order; a trial starts with epoch 1, and each comes once",
                 epoch);
-        if (fresh)
+        if (fresh || !events->trials.items)
             TRY(add_trial(events, error));
         evoke_trial *trial = &events->trials.items[events->trials.count - 1];
         current = label;

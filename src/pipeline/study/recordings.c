@@ -57,7 +57,7 @@ static evoke_status find_person(memory_pool *pool, recordings *loaded, const cha
     for (; loaded->slots[slot]; slot = (slot + 1) % SLOTS) {
         *found = &loaded->people.items[loaded->slots[slot] - 1];
         if (strcmp((*found)->name, name) == 0 &&
-            strcmp((*found)->group ? (*found)->group : "", group ? group : "") == 0)
+            text_same_name((*found)->group ? (*found)->group : "", group ? group : ""))
             return EVOKE_OK;
     }
     if (loaded->people.count == MOST_PEOPLE)

@@ -43,7 +43,8 @@ static evoke_status summarise_behaviour(subject *who, evoke_error *error)
     }
     if (who->learned.count) {
         TRY(add_measure(who, "learned", &who->learned.items[who->learned.count - 1], 1, error));
-        TRY(add_course(who, (course){"learned", 1, 1, who->learned.count, who->learned.items, true, 0},
+        TRY(add_course(who,
+                       (course){"learned", 1, 1, who->learned.count, who->learned.items, true, 0},
                        NULL, error));
     }
     return who->person ? add_measure(who, "loglik", &who->log_likelihood, 1, error) : EVOKE_OK;

@@ -1,0 +1,22 @@
+# Speed beside the peers, which come from PyPI into an environment of their own.
+# `make bench PEERS=` leaves them out, and compares with the plain twin alone.
+
+BENCH_VENV ?= build/bench-venv
+PEERS ?= --peers
+BENCH_PYTHON = $(if $(PEERS),$(BENCH_VENV)/bin/python,$(PYTHON))
+
+.PHONY: bench
+
+$(BENCH_VENV)/ready: tests/bench/requirements.txt | $(AFTER_SETUP)
+	$(PYTHON) -m venv $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+$(BUILD)/tests/bench/kernels.o: CPPFLAGS += -Itests -ffp-contract=fast
+
+$(BUILD)/bench: $(BUILD)/tests/bench/kernels.o $(OBJECTS)
+	@echo "LD $@"
+	@$(LINK) $^ $(LIBRARY_LINKS) -o $@
+
+bench: $(BUILD)/bench $(BUILD)/evoke $(if $(PEERS),$(BENCH_VENV)/ready)
+	$(BENCH_PYTHON) tests/bench/compare.py $(BUILD) $(PEERS)
