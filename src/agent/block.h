@@ -13,19 +13,38 @@ typedef struct {
     size_t policy[LANES];
     const evoke_agent *lead; /* any of them, for what they have in common */
 
-    size_t matrix_start[EVOKE_MAX_PARTS], matrices; /* factors' places within a step; its size */
-    lanes *beliefs;                                 /* [time][state] */
-    lanes *initial;                                 /* [state] */
-    lanes *forward, *backward;                      /* [step][factor][from][to] */
-    lanes *evidence;                                /* [epoch][joint state] */
-    lanes *utility;                                 /* [joint state] */
-    lanes *updates, *errors;                        /* [iteration][time][state] */
-    lanes *joint, *partial; /* [joint state], and that times the number of factors at most */
+    matrix_slot *slots; /* [factor][slot] */
+    size_t slot_count, uses;
+    const double **transitions; /* [step][factor]: see block_transitions */
+
+    lanes *beliefs; /* [time][state] */
+    lanes *initial; /* [state] */
+
+    lanes *evidence;         /* [epoch][joint state] */
+    lanes *utility;          /* [joint state] */
+    lanes *updates, *errors; /* [iteration][time][state] */
+    lanes *joint, *partial;  /* [joint state], and that times the number of factors at most */
     lanes *message, *ratio, *weight; /* [state] */
     lanes *outcomes;
     lanes *from_start,
         *to_start; /* [state]: the transitions that leave a known first state, both ways */
 } block;
+
+/* Evaluates `address` for each lane's `agent` and policy `k`. */
+#define EACH_LANE(pointers, address)                                                               \
+    for (size_t lane = 0; lane < LANES; lane++) {                                                  \
+        const evoke_agent *agent = chains->agent[lane];                                            \
+        __attribute__((unused)) const size_t k = chains->policy[lane];                             \
+        (pointers)[lane] = (address);                                                              \
+    }
+
+/* norm(M) as [from][to], followed by norm(M transposed), for one step of one factor. */
+INLINE const lanes *block_transitions(const block *chains, size_t j, size_t f)
+{
+    return (const lanes *)(const void *)chains->transitions[j * chains->lead->shape.factors + f];
+}
+
+void KERNEL(block_load_transitions)(block *chains);
 
 /* Runs STATEMENT(n), with n a constant if it is a common size, so that its loops unroll. */
 #define WITH_SIZE(size, STATEMENT, OTHERWISE)                                                      \

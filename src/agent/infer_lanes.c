@@ -2,15 +2,18 @@
 #include "agent/block.h"
 #include "base/numbers.h"
 
+enum { SPARE_SLOTS = 2 }; /* for each factor, beyond the one that each step needs */
+
 static evoke_status lay_out(evoke_engine *engine, block *chains, evoke_error *error)
 {
     const evoke_agent *lead = chains->lead;
     const size_t horizon = lead->trace.horizon, states = lead->all_states,
                  joint = lead->joint_states;
-    size_t partials = states;
+    const size_t factors = lead->shape.factors;
+    size_t partials = states, squares = 0;
+    chains->slot_count = horizon + SPARE_SLOTS - 1;
     for (size_t f = 0, size = 1; f < lead->shape.factors; size *= lead->shape.states[f++]) {
-        chains->matrix_start[f] = chains->matrices;
-        chains->matrices += lead->shape.states[f] * lead->shape.states[f];
+        squares += lead->shape.states[f] * lead->shape.states[f];
         partials += size;
     }
     const struct {
@@ -29,62 +32,31 @@ static evoke_status lay_out(evoke_engine *engine, block *chains, evoke_error *er
         {&chains->utility, joint},
         {&chains->partial, partials},
         {&chains->outcomes, lead->table.outcomes},
-        {&chains->forward, (horizon - 1) * chains->matrices},
-        {&chains->backward, (horizon - 1) * chains->matrices},
+
         {&chains->updates, lead->recording >= EVOKE_RECORD_UPDATES ? agent_history_size(lead) : 0},
         {&chains->errors,
          lead->recording == EVOKE_RECORD_EVERYTHING ? agent_history_size(lead) : 0},
     };
-    size_t needed = 0;
+    size_t needed = 2 * squares * chains->slot_count;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         needed += parts[i].size;
     RESERVE(engine->workspace, &engine->pool, LANES * larger(needed, 4 * lead->shape.policies));
     lanes *next = (lanes *)(void *)engine->workspace.items;
     for (size_t i = 0; i < COUNT_OF(parts); next += parts[i++].size)
         *parts[i].array = next;
+    RESERVE(engine->slots, &engine->pool, factors * chains->slot_count);
+    RESERVE(engine->transitions, &engine->pool, factors * horizon);
+    chains->slots = engine->slots.items;
+    chains->transitions = engine->transitions.items;
+    for (size_t f = 0; f < factors; f++)
+        for (size_t slot = 0; slot < chains->slot_count; slot++) {
+            chains->slots[f * chains->slot_count + slot] =
+                (matrix_slot){.matrices = (double *)next};
+            next += 2 * lead->shape.states[f] * lead->shape.states[f];
+        }
     return EVOKE_OK;
 }
 
-/* Splits raw counts into norm(M), in place, and norm(M transposed). */
-INLINE void normalise_both_ways(lanes *restrict forward, lanes *restrict backward, size_t n,
-                                lanes *restrict scale, lanes *restrict spread)
-{
-    const lanes zero = lanes_all(0), uniform = lanes_all(1 / (double)n);
-    for (size_t to = 0; to < n; to++) {
-        lanes sum = forward[to];
-        for (size_t from = 1; from < n; from++)
-            sum += forward[from * n + to];
-        scale[to] = lanes_select((lane_mask)(sum > 0.0), 1 / sum, zero);
-        spread[to] = lanes_select((lane_mask)(sum > 0.0), zero, uniform);
-    }
-    for (size_t from = 0; from < n; from++) {
-        lanes *column = forward + from * n, sum = zero;
-        for (size_t to = 0; to < n; to++) {
-            sum += column[to];
-            backward[to * n + from] = column[to] * scale[to] + spread[to];
-        }
-        const lanes own_scale = lanes_select((lane_mask)(sum > 0.0), 1 / sum, zero);
-        const lanes own_spread = lanes_select((lane_mask)(sum > 0.0), zero, uniform);
-        for (size_t to = 0; to < n; to++)
-            column[to] = column[to] * own_scale + own_spread;
-    }
-}
-
-static void normalise(const block *chains, size_t place, size_t states)
-{
-    lanes *forward = chains->forward + place, *backward = chains->backward + place;
-#define NORMALISE(n) normalise_both_ways(forward, backward, n, (lanes[n]){0}, (lanes[n]){0})
-    WITH_SIZE(states, NORMALISE,
-              normalise_both_ways(forward, backward, states, chains->message, chains->weight))
-}
-
-/* These evaluate `address` for each lane's `agent` and policy `k`. */
-#define EACH_LANE(pointers, address)                                                               \
-    for (size_t lane = 0; lane < LANES; lane++) {                                                  \
-        const evoke_agent *agent = chains->agent[lane];                                            \
-        __attribute__((unused)) const size_t k = chains->policy[lane];                             \
-        (pointers)[lane] = (address);                                                              \
-    }
 #define GATHER(target, count, address)                                                             \
     do {                                                                                           \
         const double *sources[LANES];                                                              \
@@ -96,20 +68,13 @@ static void normalise(const block *chains, size_t place, size_t states)
         EACH_LANE(targets, address) lanes_scatter(targets, source, count);                         \
     } while (0)
 
-static void load(const block *chains)
+static void load(block *chains)
 {
     const evoke_agent *lead = chains->lead;
     GATHER(chains->beliefs, lead->trace.horizon * lead->all_states, agent_beliefs(agent, k, 0));
     GATHER(chains->initial, lead->all_states, agent->trace.D);
     GATHER(chains->evidence, (lead->trace.epochs + 1) * lead->joint_states, agent->evidence);
-    for (size_t j = 0; j + 1 < lead->trace.horizon; j++)
-        for (size_t f = 0; f < lead->shape.factors; f++) {
-            const size_t n = lead->shape.states[f],
-                         place = j * chains->matrices + chains->matrix_start[f];
-            GATHER(chains->forward + place, n * n,
-                   agent->used[EVOKE_B][f] + agent_policy_action(agent, k, j, f) * n * n);
-            normalise(chains, place, n);
-        }
+    KERNEL(block_load_transitions)(chains);
 }
 
 static lanes information(const block *chains, const lanes *joint)
@@ -226,15 +191,19 @@ evoke_status KERNEL(infer)(evoke_engine *engine, evoke_agent *const *agents, siz
     block chains = {.lead = agents[0]};
     TRY(lay_out(engine, &chains, error));
     size_t filled = 0;
-    for (size_t member = 0; member < count; member++)
-        for (size_t live = 0; live < agents[member]->live_count; live++) {
-            chains.agent[filled] = agents[member];
-            chains.policy[filled++] = agents[member]->live[live];
-            if (filled == LANES) {
-                run_block(&chains, filled);
-                filled = 0;
+    /* A vector's worth of agents goes through the policies together, to reuse their matrices. */
+    for (size_t first = 0; first < count; first += LANES)
+        for (size_t k = 0; k < chains.lead->shape.policies; k++)
+            for (size_t member = first; member < smaller(count, first + LANES); member++) {
+                if (agents[member]->last_epoch[k] != chains.lead->trace.epochs)
+                    continue;
+                chains.agent[filled] = agents[member];
+                chains.policy[filled++] = k;
+                if (filled == LANES) {
+                    run_block(&chains, filled);
+                    filled = 0;
+                }
             }
-        }
     if (filled)
         run_block(&chains, filled);
 

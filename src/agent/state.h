@@ -115,10 +115,19 @@ void policy_add_novelty(evoke_agent *agent);
 void policy_posterior(evoke_agent *agent);
 void policy_choose(evoke_agent *agent);
 
+/* One matrix for each lane, ready for the vector kernels. */
+typedef struct {
+    const double *sources[MOST_LANES];
+    size_t last_use;
+    double *matrices;
+} matrix_slot;
+
 struct evoke_engine {
     memory_pool pool;
     evoke_isa isa;
     number_list workspace;
+    LIST(matrix_slot) slots;
+    LIST(const double *) transitions;
 };
 
 /* A kernel updates states, then sets F, G, R, w and what is recorded, for at most MOST_LANES

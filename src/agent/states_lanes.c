@@ -92,15 +92,16 @@ INLINE neighbours neighbours_of(const block *chains, bool settled, size_t j, siz
                                 const lanes *likelihood)
 {
     const evoke_agent *lead = chains->lead;
-    const size_t matrix = j * chains->matrices + chains->matrix_start[f];
+    const size_t square = lead->shape.states[f] * lead->shape.states[f];
     return (neighbours){
         .x = chains->beliefs + j * lead->all_states + lead->first_state[f],
         .stride = lead->all_states,
         .past = j == 0              ? chains->initial + lead->first_state[f]
                 : j == 1 && settled ? chains->from_start
                                     : NULL,
-        .forward = j > 0 ? chains->forward + matrix - chains->matrices : NULL,
-        .backward = j < agent_backward_limit(lead) ? chains->backward + matrix : NULL,
+        .forward = j > 0 ? block_transitions(chains, j - 1, f) : NULL,
+        .backward =
+            j < agent_backward_limit(lead) ? block_transitions(chains, j, f) + square : NULL,
         .likelihood = likelihood,
     };
 }
@@ -132,18 +133,18 @@ INLINE void take_roots(const neighbours *at, size_t n, lanes *restrict weight)
 }
 
 INLINE void visit_sized(const block *chains, sweep_state *sweep, size_t j, size_t f,
-                        const lanes *likelihood, size_t n, lanes *restrict weight,
+                        const lanes *likelihood, bool full, size_t n, lanes *restrict weight,
                         lanes *restrict message)
 {
     const double tau = chains->lead->model->settings.tau;
     const neighbours at = neighbours_of(chains, sweep->settled, j, f, likelihood);
     weigh(&at, n, weight, message);
-    if (sweep->scored || sweep->errors || tau != 4) {
+    if (full && (sweep->scored || sweep->errors || tau != 4)) {
         for (size_t s = 0; s < n; s++)
             chains->ratio[s] = weight[s];
         score(chains, sweep, j, f, likelihood);
     }
-    if (tau == 4)
+    if (!full || tau == 4)
         take_roots(&at, n, weight);
     else {
         exponentiate(chains->ratio, n, tau);
@@ -151,21 +152,48 @@ INLINE void visit_sized(const block *chains, sweep_state *sweep, size_t j, size_
             weight[s] = (at.x[s] + LOG_FLOOR) * chains->ratio[s];
     }
     const lanes scale = 1 / total_of(weight, n);
-    for (size_t s = 0; s < n; s++)
-        at.x[s] = lanes_select(sweep->running, weight[s] * scale, at.x[s]);
+    if (full && sweep->masked)
+        for (size_t s = 0; s < n; s++)
+            at.x[s] = lanes_select(sweep->running, weight[s] * scale, at.x[s]);
+    else
+        for (size_t s = 0; s < n; s++)
+            at.x[s] = weight[s] * scale;
 }
 
-static void visit(const block *chains, sweep_state *sweep, size_t j, size_t f,
-                  const lanes *likelihood)
+INLINE void visit_any_size(const block *chains, sweep_state *sweep, size_t j, size_t f,
+                           const lanes *likelihood, bool full)
 {
     const size_t states = chains->lead->shape.states[f];
 #define VISIT(n)                                                                                   \
     do {                                                                                           \
         lanes weight[n], message[n];                                                               \
-        visit_sized(chains, sweep, j, f, likelihood, n, weight, message);                          \
+        visit_sized(chains, sweep, j, f, likelihood, full, n, weight, message);                    \
     } while (0)
-    WITH_SIZE(states, VISIT,
-              visit_sized(chains, sweep, j, f, likelihood, states, chains->weight, chains->message))
+    WITH_SIZE(
+        states, VISIT,
+        visit_sized(chains, sweep, j, f, likelihood, full, states, chains->weight, chains->message))
+}
+
+/* Most sweeps only take roots. They get code of their own, which calls nothing and so keeps its
+ * messages in registers. */
+static __attribute__((noinline)) void visit_lean(const block *chains, sweep_state *sweep, size_t j,
+                                                 size_t f, const lanes *likelihood)
+{
+    visit_any_size(chains, sweep, j, f, likelihood, false);
+}
+
+static __attribute__((noinline)) void visit_full(const block *chains, sweep_state *sweep, size_t j,
+                                                 size_t f, const lanes *likelihood)
+{
+    visit_any_size(chains, sweep, j, f, likelihood, true);
+}
+
+INLINE void visit(const block *chains, sweep_state *sweep, size_t j, size_t f,
+                  const lanes *likelihood)
+{
+    const bool lean = !sweep->scored && !sweep->masked && !sweep->errors &&
+                      chains->lead->model->settings.tau == 4;
+    (lean ? visit_lean : visit_full)(chains, sweep, j, f, likelihood);
 }
 
 static lanes dot(const lanes *a, const lanes *b, size_t count)
@@ -247,11 +275,12 @@ static void reset(const block *chains)
 static void settle(const block *chains)
 {
     const size_t n = chains->lead->all_states;
+    const lanes *forward = block_transitions(chains, 0, 0), *backward = forward + n * n;
     for (size_t s = 0; s < n; s++) {
         lanes from = lanes_all(0), to = from;
         for (size_t start = 0; start < n; start++) {
-            from += chains->forward[start * n + s] * chains->initial[start];
-            to += chains->backward[s * n + start] * chains->initial[start];
+            from += forward[start * n + s] * chains->initial[start];
+            to += backward[s * n + start] * chains->initial[start];
         }
         chains->from_start[s] = from;
         chains->to_start[s] = to;
