@@ -103,15 +103,20 @@ static int perform(const cli_command *command, int count, char **arguments)
 int main(int count, char **arguments)
 {
     const char *first = count > 1 ? arguments[1] : "";
-    for (const cli_command *const *command = commands; *command; command++)
+    const bool asked =
+        strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
+    for (const cli_command *const *command = commands; *command; command++) {
         if (strcmp(first, (*command)->name) == 0)
             return perform(*command, count - 1, arguments + 1);
+        if (asked && count > 2 && strcmp(arguments[2], (*command)->name) == 0) {
+            describe(*command);
+            return EXIT_SUCCESS;
+        }
+    }
     if (strcmp(first, "--version") == 0) {
         printf("evoke %s\n", evoke_version());
         return EXIT_SUCCESS;
     }
-    const bool asked =
-        strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
     if (!asked && count > 1)
         fprintf(stderr, "evoke: there is no command '%s'\n\n", first);
     list_commands(asked ? stdout : stderr);

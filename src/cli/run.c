@@ -12,6 +12,7 @@ const cli_command cli_run = {
         {
             {"--output", "DIR", "the result folder (default: outputs/NAME)"},
             {"--set", "KEY=VALUE", "change a setting; may be repeated"},
+            {"--seed", "N", "another sample of agents (default: the pipeline's)"},
             {"--shard", "I/N", "play only part I of N, for `evoke merge`"},
             OPTION_SCHEME,
             OPTION_THREADS,

@@ -67,6 +67,18 @@ evoke_status command_input(const command_job *job, const char *what, const char 
     return file_check_distinct(*input, job->request->output, error);
 }
 
+evoke_status command_check_ending(const command_job *job, const char *written, const char *ending,
+                                  evoke_error *error)
+{
+    static const char *const known[] = {".tsv", ".csv", ".xlsx", ".json", ".yaml",
+                                        ".mat", ".npy", ".png",  ".pdf",  ".svg"};
+    const char *output = job->request->output;
+    for (size_t i = 0; output && i < COUNT_OF(known); i++)
+        if (text_ends_with(output, known[i]) && strcmp(known[i], ending) != 0)
+            return REFUSE(error, "%s would hold %s; end its name in %s", output, written, ending);
+    return EVOKE_OK;
+}
+
 static void forget_lines(node *at)
 {
     at->line = 0;

@@ -25,6 +25,11 @@ evoke_status command_perform(command_work *work, const evoke_request *request, e
 EVOKE_CHECKED evoke_status command_input(const command_job *job, const char *what,
                                          const char **input, evoke_error *error);
 
+/* Refuses an output whose name promises another format than the text that is `written`, whose own
+ * ending is `ending`. */
+EVOKE_CHECKED evoke_status command_check_ending(const command_job *job, const char *written,
+                                                const char *ending, evoke_error *error);
+
 /* Applies each --set KEY=VALUE to a tree. The value is YAML. A key may start with `prefix`, which
  * is dropped. */
 EVOKE_CHECKED evoke_status command_apply_sets(const command_job *job, node *root,

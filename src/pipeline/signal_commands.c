@@ -54,6 +54,7 @@ static evoke_status lfp_work(command_job *job, evoke_error *error)
     evoke_lfp_settings settings;
     evoke_lfp_layout layout = {.regions = 1};
     TRY(command_input(job, "a table of state updates or a solved model", &input, error));
+    TRY(command_check_ending(job, "a tab-separated table", ".tsv", error));
     TRY(read_choice(job, &choice, error));
     TRY(section_flag(&job->options, "units", &layout.keep_units, error));
     TRY(file_read(job->pool, input, &file, error));
@@ -152,6 +153,7 @@ static evoke_status bold_work(command_job *job, evoke_error *error)
     evoke_trace trace = {0};
     double start = 0, tr = 0, *bold;
     TRY(command_input(job, "a table with the drive", &input, error));
+    TRY(command_check_ending(job, "a tab-separated table", ".tsv", error));
     TRY(read_haemodynamics(job, &settings, error));
     if (section_get(&job->options, "tr"))
         TRY(section_number(&job->options, "tr", 1e-3, 100, &tr, error));

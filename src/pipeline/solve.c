@@ -159,6 +159,8 @@ static evoke_status solve_work(command_job *job, evoke_error *error)
     TRY(section_close(&job->options, error));
 
     const bool as_struct = output && text_ends_with(output, ".mat");
+    if (!as_struct)
+        TRY(command_check_ending(job, "JSON, since it is not a .mat file", ".json", error));
     node *agents = node_new(job->pool, NODE_LIST);
     for (size_t agent = 0; agent < file.agents; agent++) {
         solver solving = {.job = job,

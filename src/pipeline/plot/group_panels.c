@@ -38,6 +38,18 @@ evoke_status panel_preferences(plotter *from, evoke_panel *panel, evoke_error *e
     return EVOKE_OK;
 }
 
+static void clip_spans(evoke_plot *plot, double least, double most)
+{
+    evoke_span *spans = (evoke_span *)plot->spans;
+    size_t kept = 0;
+    for (size_t i = 0; i < plot->span_count; i++) {
+        spans[kept] =
+            (evoke_span){fmax(spans[i].from, least), fmin(spans[i].to, most), spans[i].colour};
+        kept += spans[kept].from <= spans[kept].to;
+    }
+    plot->span_count = kept;
+}
+
 /* `inner` leaves out the first and last trial, which lack a neighbour and so one of their steps. */
 static evoke_status add_course(plotter *from, const char *measure, const char *title, bool inner,
                                evoke_panel *panel, evoke_error *error)
@@ -47,9 +59,12 @@ static evoke_status add_course(plotter *from, const char *measure, const char *t
     TRY(plot_rows(from, "courses.tsv", &rows, error));
     rows = rows_where(rows, "measure", measure);
     const double *x = rows_numbers(rows, "x"), last = x ? x[rows.count - 1] : 0;
-    plot_add_groups(from, &plot, inner && last >= 8 ? rows_between(rows, "x", 2, last - 1) : rows,
+    const bool trimmed = inner && last >= 4;
+    plot_add_groups(from, &plot, trimmed ? rows_between(rows, "x", 2, last - 1) : rows,
                     &course_columns);
     TRY(plot_add_spans(from, &plot, measure, error));
+    if (trimmed)
+        clip_spans(&plot, 2, last - 1);
     panel_add_plot(from, panel, &plot);
     return EVOKE_OK;
 }

@@ -12,8 +12,9 @@
 /* The main figure of a pipeline that names no panels: those of these that it has data for. */
 static evoke_status usual_panels(plotter *from, node **entries, evoke_error *error)
 {
-    static const char *const usual[] = {"preferences", "reward", "lfp",
-                                        "amplitude",   "bold",   "bold_difference"};
+    const char *potential = node_count(node_find(from->settings, "conditions")) ? "erp" : "lfp";
+    const char *const usual[] = {"preferences", "reward", potential,
+                                 "amplitude",   "bold",   "bold_difference"};
     memory_pool *pool = from->pool;
     row_set swept;
     TRY(plot_rows(from, "sweep.tsv", &swept, error));

@@ -183,6 +183,10 @@ evoke_status power_report(const power_plan *plan, const result_folder *folder, n
                      pool_format(pool, "%s minutes", text_figure(pool, minutes_of(plan, how), 6))));
     }
     TRY(report_changes(plan, &needed, findings, error));
+    if (plan->whole->groups.items[0].spread.count + plan->whole->groups.items[1].spread.count == 0)
+        APPEND(*findings, pool,
+               "No setting is drawn from a distribution. Real people differ, so expect to need "
+               "many more:\n`evoke new study-plan` shows how to give them a spread.");
     TRY(folder_add(folder, "power.tsv", &power, error));
     TRY(folder_add(folder, "needed.tsv", &needed, error));
     for (size_t length = 0; length < plan->lengths.count; length++)

@@ -32,12 +32,12 @@ static void add_pair(const comparer *job, text_buffer *text, const char *measure
     text_cell(text, group_name(job, b));
 }
 
-static const char *describe(memory_pool *pool, const char *measure, const char *a, const char *b,
-                            const evoke_effect *effect, double p)
+static const char *describe(memory_pool *pool, int width, const char *measure, const char *a,
+                            const char *b, const evoke_effect *effect, double p)
 {
     text_buffer line = {.pool = pool};
-    text_add(&line, "  %-8s %s %s, %s %s", measure, a, text_figure(pool, effect->a.mean, 4), b,
-             text_figure(pool, effect->b.mean, 4));
+    text_add(&line, "  %-*s %s %s, %s %s", width, measure, a, text_figure(pool, effect->a.mean, 4),
+             b, text_figure(pool, effect->b.mean, 4));
     if (isfinite(effect->d) && isfinite(p))
         text_add(&line, ":  d = %s (%s to %s), %s", text_figure(pool, effect->d, 2),
                  text_figure(pool, effect->d_low, 2), text_figure(pool, effect->d_high, 2),
@@ -54,6 +54,11 @@ static evoke_status compare_measures(comparer *job, text_buffer *text, evoke_err
     number_list holm = {0}, values[MOST_GROUPS];
     name_list measures;
     TRY(results_measure_names(whole, job->results, &measures, error));
+    size_t width = 8;
+    for (size_t m = 0; m < smaller(measures.count, MOST_LINES); m++)
+        width = larger(width, strlen(measures.items[m]));
+    if (whole->groups.count == 1 && measures.count)
+        APPEND(*job->findings, pool, "Means:");
     for (size_t m = 0; m < measures.count; m++) {
         for (size_t g = 0; g < whole->groups.count; g++)
             TRY(results_measure(pool, &job->results[g], whole->groups.items[g].agents,
@@ -71,7 +76,7 @@ static evoke_status compare_measures(comparer *job, text_buffer *text, evoke_err
         if (whole->groups.count == 1 && values->count && m < MOST_LINES)
             APPEND(*job->findings, pool,
                    pool_format(
-                       pool, "  %-8s %s", measures.items[m],
+                       pool, "  %-*s %s", (int)width, measures.items[m],
                        text_figure(pool, evoke_summarise(values->items, values->count).mean, 4)));
     }
     TRY(evoke_holm(holm.items, holm.count, holm.items, error));
@@ -91,8 +96,8 @@ static evoke_status compare_measures(comparer *job, text_buffer *text, evoke_err
         text_end_with(text, numbers, COUNT_OF(numbers));
         if (i < MOST_LINES)
             APPEND(*job->findings, pool,
-                   describe(pool, row->measure, group_name(job, row->a), group_name(job, row->b),
-                            effect, holm.items[i]));
+                   describe(pool, (int)width, row->measure, group_name(job, row->a),
+                            group_name(job, row->b), effect, holm.items[i]));
     }
     if (rows.count > MOST_LINES)
         APPEND(*job->findings, pool,
@@ -204,7 +209,7 @@ static evoke_status contrast(comparer *job, size_t g, size_t region, size_t othe
                   7);
     if (region == 0 && other == 1)
         APPEND(*job->findings, pool,
-               describe(pool, pool_format(pool, "%s in %s:", measure, group_name(job, g)),
+               describe(pool, 0, pool_format(pool, "%s in %s:", measure, group_name(job, g)),
                         conditions[0], conditions[1], &effect, effect.p));
     return EVOKE_OK;
 }

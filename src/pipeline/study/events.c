@@ -3,6 +3,7 @@
 #include "pipeline/study/outside.h"
 #include "pipeline/study/recordings.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,6 +13,7 @@ typedef struct {
     const evoke_model *model;
     const data_table *table; /* of the run in hand */
     size_t run;
+    bool first_person;
     int onset_column;
     double last_onset;
     number_list onsets;
@@ -60,6 +62,11 @@ static evoke_status check_onset(const study *whole, size_t run, double onset, do
             error,
             "onset %.10g is before the first scan; onsets are seconds from the start of the run",
             onset);
+    if (onset > 24 * 3600)
+        return REFUSE(error,
+                      "onset %.10g s is over a day, like a clock's time; onsets are seconds from "
+                      "the start of the run",
+                      onset);
     if (onset < previous)
         return REFUSE(error,
                       "onsets go backwards, from %.10g to %.10g; put the rows in order, and give "
@@ -305,6 +312,69 @@ static evoke_status add_trial(event_reader *events, evoke_error *error)
     return EVOKE_OK;
 }
 
+/* A lab's own codes need not follow the model's order, so say what numbers were taken to mean. */
+static void tell_codes(const event_reader *events, const recorded_run *run, int column,
+                       const char *const *names, size_t count)
+{
+    text_buffer codes = {.pool = events->pool};
+    bool coded = false;
+    for (size_t i = 0; !coded && i < run->rows.count; i++) {
+        const char *cell = table_text(run->table, run->rows.items[i], column);
+        const int found = text_find_name(cell, names, count);
+        coded = found >= 0 && isdigit((unsigned char)*cell) && !strstr(names[found], cell);
+    }
+    for (size_t i = 0; coded && i < count; i++)
+        text_add(&codes, "%s%zu = %s", i ? ", " : "", i + 1, names[i]);
+    if (coded)
+        listener_notice(events->whole->job->listener, "Column '%s' is read as %s.",
+                        run->table->header[column], text_string(&codes));
+}
+
+static void tell_all_codes(const event_reader *events, const recorded_run *run,
+                           const trial_columns *columns)
+{
+    const evoke_model *model = events->model;
+    for (size_t g = 0; g < model->shape.modalities; g++)
+        tell_codes(events, run, columns->outcomes[g], model->labels.outcome[g],
+                   model->shape.outcomes[g]);
+    for (size_t f = 0; f < model->shape.factors; f++)
+        if (model->shape.actions[f] > 1)
+            tell_codes(events, run,
+                       columns->actions[f] != NO_COLUMN ? columns->actions[f]
+                                                        : columns->joint_action,
+                       model->labels.action[f], model->shape.actions[f]);
+}
+
+/* An action beside its outcome, and none before it, is one row late and would go unscored. */
+static evoke_status check_last_action(const event_reader *events, const evoke_trial *trial,
+                                      size_t row, evoke_error *error)
+{
+    const size_t epochs = events->model->shape.epochs, factors = events->model->shape.factors;
+    for (size_t f = 0; epochs > 1 && f < factors; f++)
+        if (trial->actions[(epochs - 2) * factors + f] == EVOKE_MISSING &&
+            trial->actions[(epochs - 1) * factors + f] != EVOKE_MISSING)
+            return REFUSE_ROW(events->table, row, error,
+                              "the last epoch has no action; put each action on the row of the "
+                              "epoch in which it was chosen");
+    return EVOKE_OK;
+}
+
+/* Many labs write one row a trial, which would be read as trials that all stop in epoch 1. */
+static evoke_status check_rows_are_epochs(const event_reader *events, evoke_error *error)
+{
+    const size_t epochs = events->model->shape.epochs;
+    if (events->trials.count < 2 || epochs == 1 ||
+        table_find(events->table, "epoch decision") != NO_COLUMN)
+        return EVOKE_OK;
+    for (size_t i = 0; i < events->trials.count; i++)
+        if (events->trials.items[i].epochs > 1)
+            return EVOKE_OK;
+    return REFUSE(error,
+                  "%s: every trial has one row, but the model has %zu epochs; give each epoch a "
+                  "row, with what was seen in it and the action chosen next",
+                  events->table->name, epochs);
+}
+
 static evoke_status read_trials(event_reader *events, const recorded_run *run, evoke_error *error)
 {
     const data_table *table = run->table;
@@ -313,6 +383,8 @@ static evoke_status read_trials(event_reader *events, const recorded_run *run, e
     const char *current = NULL;
     size_t done = 0; /* epochs of the trial in hand */
     TRY(find_columns(events, &columns, error));
+    if (events->first_person && events->run == 0)
+        tell_all_codes(events, run, &columns);
     for (size_t i = 0; i < run->rows.count; i++) {
         const size_t row = run->rows.items[i];
         const char *label = table_text(table, row, columns.trial);
@@ -346,14 +418,9 @@ static evoke_status read_trials(event_reader *events, const recorded_run *run, e
                            model->labels.outcome[g], model->shape.outcomes[g],
                            (int *)trial->outcomes + (done - 1) * model->shape.modalities + g,
                            error));
-        if (done == model->shape.epochs && done > 1 && columns.joint_action != NO_COLUMN &&
-            trial->actions[(done - 2) * model->shape.factors] == EVOKE_MISSING &&
-            !table_is_missing(table, row, columns.joint_action))
-            return REFUSE_ROW(table, row, error,
-                              "the last epoch has no action; put each action on the row of the "
-                              "epoch in which it was chosen");
         TRY(read_actions(events, &columns, row,
                          (int *)trial->actions + (done - 1) * model->shape.factors, error));
+        TRY(check_last_action(events, trial, row, error));
     }
     return current ? EVOKE_OK
                    : REFUSE_ROW(table, run->rows.items[0], error,
@@ -363,7 +430,10 @@ static evoke_status read_trials(event_reader *events, const recorded_run *run, e
 evoke_status events_read(const study *whole, study_group *group, const recorded_person *source,
                          person *made, evoke_error *error)
 {
-    event_reader events = {.whole = whole, .pool = whole->pool, .model = group_model(group)};
+    event_reader events = {.whole = whole,
+                           .pool = whole->pool,
+                           .model = group_model(group),
+                           .first_person = whole->groups.count + group->people.count == 0};
     const bool timed = whole->tr > 0 || table_find(source->runs.items->table, "onset") != NO_COLUMN;
     for (; events.run < source->runs.count; events.run++) {
         const recorded_run *run = &source->runs.items[events.run];
@@ -377,6 +447,7 @@ evoke_status events_read(const study *whole, study_group *group, const recorded_
                                   : read_trials(&events, run, error));
         APPEND(made->runs, whole->pool, run->name);
     }
+    TRY(check_rows_are_epochs(&events, error));
     made->trial_count = events.run_of_trial.count;
     made->decisions = events.decisions.items;
     made->trials = events.trials.items;

@@ -85,6 +85,24 @@ static bool is_setting(memory_pool *pool, const char *column)
     return strchr(column, '.') && (text_same_name(first, "lower") || text_same_name(first, "bold"));
 }
 
+/* A misspelt setting is a covariate, so say how each column was taken. */
+static void tell_columns(const study *whole, const data_table *table, int id, int group)
+{
+    text_buffer settings = {.pool = whole->pool}, covariates = {.pool = whole->pool};
+    for (int column = 0; column < (int)table->columns; column++) {
+        const char *name = table->header[column];
+        text_buffer *kind = is_setting(whole->pool, name) ? &settings : &covariates;
+        if (column != id && column != group && *name)
+            text_add(kind, "%s%s", kind->length ? ", " : "", name);
+    }
+    if (settings.length)
+        listener_notice(whole->job->listener, "Each person's own settings in %s: %s.", table->name,
+                        text_string(&settings));
+    if (covariates.length)
+        listener_notice(whole->job->listener, "Covariates in %s, which the model does not use: %s.",
+                        table->name, text_string(&covariates));
+}
+
 evoke_status participants_match(study *whole, recordings *loaded, evoke_error *error)
 {
     const data_table *table = &loaded->participants;
@@ -105,13 +123,7 @@ evoke_status participants_match(study *whole, recordings *loaded, evoke_error *e
         if (table_is_missing(table, who->listed_row, group))
             return REFUSE_ROW(table, who->listed_row, error, "%s has no group", who->name);
     }
-    text_buffer used = {.pool = whole->pool};
-    for (size_t column = 0; column < table->columns; column++)
-        if (is_setting(whole->pool, table->header[column]))
-            text_add(&used, "%s%s", used.length ? ", " : "", table->header[column]);
-    if (used.length)
-        listener_notice(whole->job->listener, "Each person's own %s come from %s.",
-                        text_string(&used), table->name);
+    tell_columns(whole, table, id, group);
     return EVOKE_OK;
 }
 

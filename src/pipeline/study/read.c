@@ -1,5 +1,6 @@
 /* The top level of a pipeline file (docs/pipeline.md). */
 #include "base/numbers.h"
+#include "model/settings.h"
 #include "pipeline/plot/plot.h"
 #include "pipeline/result.h"
 #include "pipeline/study/analysis.h"
@@ -186,6 +187,13 @@ evoke_status study_read(study *whole, evoke_error *error)
     if (section_get(&top, "sweep"))
         return REFUSE_AT(section_get(&top, "sweep"), error,
                          "only `evoke run` plays a sweep; remove it here");
+    for (size_t i = 0; i < SETTING_FIELDS; i++) {
+        const node *stray = node_find(whole->root, setting_fields[i].name);
+        if (stray)
+            return REFUSE_AT(stray, error,
+                             "this is an agent's setting; use agent.%s or groups.NAME.%s",
+                             stray->key, stray->key);
+    }
     TRY(section_close(&top, error));
     TRY(section_text(&top, "name", &whole->name, error));
     whole->name = text_slug(whole->pool, whole->name);
