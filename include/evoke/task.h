@@ -21,6 +21,7 @@ typedef struct {
 } evoke_world;
 
 enum { EVOKE_LEFT, EVOKE_RIGHT, EVOKE_FIRE, EVOKE_DOOM_ACTIONS };
+enum { EVOKE_DOOM_MOST_TICS = 350 }; /* an episode without a kill ends then */
 
 /* The game as measured equations. The state is 2 x position + 1 if the last action was fire, where
  * the position is that of the monster on the screen, from the left. */

@@ -50,7 +50,7 @@ static evoke_status read_preferences(section *settings, evoke_model *model, evok
                            : EVOKE_OK;
     if (section_get(settings, "log_preferences"))
         return REFUSE_AT(written, error, "give preferences or log_preferences, not both");
-    double least = exp(-4);
+    double least = USUAL_PREFERENCE_FLOOR;
     const double *shares[EVOKE_MAX_PARTS] = {0};
     if (given_floor)
         TRY(node_number(given_floor, 1e-100, 1, &least, error));

@@ -11,13 +11,13 @@ typedef struct roster_entry {
     size_t row;
 } roster_entry;
 
-static const char *bare(const char *name)
+const char *roster_bare_name(const char *name)
 {
     static const char *const prefixes[] = {"sub-", "subj_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             name += strlen(prefixes[i]);
-    while (name[0] == '0' && name[1])
+    while (name[0] == '0' && name[1] && !name[strspn(name, "0123456789")])
         name++;
     return name;
 }
@@ -31,7 +31,7 @@ static const roster_entry *index_rows(roster *people, int group_column)
         if (group_column != NO_COLUMN)
             name = pool_format(table->pool, "%s:%s", table_text(table, row, group_column), name);
         people->exact[row] = (roster_entry){name, row};
-        people->loose[row] = (roster_entry){bare(name), row};
+        people->loose[row] = (roster_entry){roster_bare_name(name), row};
     }
     qsort(people->exact, table->rows, sizeof(roster_entry), text_compare);
     qsort(people->loose, table->rows, sizeof(roster_entry), text_compare);
@@ -80,7 +80,7 @@ bool roster_find(const roster *people, const char *name, size_t *row)
         return true;
     const roster_entry *found = find_only(people->exact, people->table.rows, name);
     if (!found)
-        found = find_only(people->loose, people->table.rows, bare(name));
+        found = find_only(people->loose, people->table.rows, roster_bare_name(name));
     if (found)
         *row = found->row;
     return found;

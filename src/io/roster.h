@@ -21,6 +21,9 @@ EVOKE_CHECKED evoke_status roster_number(const roster *people, size_t row, const
                                          double least, double most, double *number,
                                          evoke_error *error);
 
+/* An id without the prefix that BIDS adds, or the zeros that a spreadsheet drops from a number. */
+const char *roster_bare_name(const char *name);
+
 /* Sorts the names, and gives one that comes twice; or null. */
 const char *names_find_repeat(const char **names, size_t count);
 

@@ -10,6 +10,8 @@ typedef struct {
     double least, most;
 } setting_field;
 
+#define USUAL_PREFERENCE_FLOOR 0.018315638888734179 /* exp(-4) */
+
 enum { SETTING_FIELDS = 9 };
 extern const setting_field setting_fields[SETTING_FIELDS];
 

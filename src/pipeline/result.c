@@ -46,6 +46,8 @@ static evoke_status write_record(const result_writer *result, evoke_error *error
         node_put(pool, record, versions[i][0], node_of_text(pool, versions[i][1]));
     node_put(pool, record, "threads", node_of_number(pool, result->job->threads));
     node_put(pool, record, "seconds", result->seconds);
+    if (result->groups)
+        node_put(pool, record, "groups", result->groups);
     for (size_t i = 0; i < node_count(result->settings); i++)
         node_borrow(pool, root, node_at(result->settings, i));
     text_buffer text = {.pool = pool};

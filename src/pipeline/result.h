@@ -12,6 +12,7 @@ typedef struct {
     const command_job *job;
     const char *name;  /* safe in a path: of the default folder and the main figure */
     node *settings;    /* complete: they become run.json, and its "figures" are drawn */
+    node *groups;      /* what each used, for the record; or null */
     uint64_t identity; /* of the files that were read */
 
     result_folder *folder;

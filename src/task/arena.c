@@ -2,7 +2,7 @@
 #include <evoke/task.h>
 #include <math.h>
 
-enum { TIME_LIMIT = 350, PUSH_TICS = 10, MOVE_TICS = 15, SHOT_TIC = 5, FIRE_TICS = 20 };
+enum { PUSH_TICS = 10, MOVE_TICS = 15, SHOT_TIC = 5, FIRE_TICS = 20 };
 static const double START = 32, LOW_WALL = -176, HIGH_WALL = 240, MONSTER_HALF_WIDTH = 31;
 static const double LOWEST_MONSTER = -161, HIGHEST_MONSTER = 224;
 static const double KILL_REWARD = 106, SHOT_COST = 5;
@@ -41,7 +41,7 @@ evoke_transition evoke_arena_step(evoke_arena *arena, int action)
     const int direction = action == EVOKE_LEFT ? 1 : action == EVOKE_RIGHT ? -1 : 0;
     int length = action == EVOKE_FIRE ? FIRE_TICS : MOVE_TICS;
     evoke_transition result = {0};
-    while (result.tics < length && arena->tics < TIME_LIMIT) {
+    while (result.tics < length && arena->tics < EVOKE_DOOM_MOST_TICS) {
         result.tics++;
         arena->tics++;
         if (action == EVOKE_FIRE && result.tics == SHOT_TIC) {
@@ -55,7 +55,7 @@ evoke_transition evoke_arena_step(evoke_arena *arena, int action)
             move(arena, result.tics <= PUSH_TICS ? direction : -direction);
     }
     result.reward -= result.tics;
-    result.done |= arena->tics == TIME_LIMIT;
+    result.done |= arena->tics == EVOKE_DOOM_MOST_TICS;
     result.state = observe(arena, action == EVOKE_FIRE);
     return result;
 }

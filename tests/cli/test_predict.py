@@ -119,6 +119,36 @@ def test_recordings_as_a_group_score_as_they_were_played():
     assert len(table(folder / "comparison.tsv").query("measure == 'reward'")) == 3
 
 
+def test_an_episode_that_was_cut_off_is_not_scored():
+    write(
+        "played.csv",
+        """subject,run,episode,state,action,reward,tics
+quit,1,1,centre,fire,95,6
+quit,1,2,left,left,-15,15
+quit,2,1,left,left,-15,15
+quit,2,1,centre,fire,95,6
+slow,1,1,left,left,-335,335
+slow,1,1,left,left,-15,15
+early,1,1,left,left,-15,15
+untimed,1,1,left,left,-15,
+""",
+    )
+    folder = run(write("p.yaml", "groups: {people: {recordings: played.csv}}"))
+    np.testing.assert_equal(list(table(folder / "agents.tsv").reward), [87.5, -350, np.nan, -15])
+    assert list(table(folder / "episodes.tsv").reward) == [95, 80, -350, -15]
+    assert len(table(folder / "decisions.tsv")) == 8
+
+
+def test_each_group_has_its_own_lapse():
+    write("e.csv", EVENTS)
+    groups = "{a: {recordings: {events: e.csv, lapse: 1}}, b: {recordings: e.csv}}"
+    folder = run(write("p.yaml", f"task: {{file: reversal-model}}\ngroups: {groups}"))
+    chosen = table(folder / "decisions.tsv").query("group == 'b'").probability.dropna()
+    expected = [2 * np.log(0.5), np.log(chosen).sum()]
+    assert abs(expected[0] - expected[1]) > 0.1
+    assert_close(table(folder / "agents.tsv").loglik, expected, "loglik", 1e-4)
+
+
 def test_bids_files_runs_and_participants():
     events = pd.read_csv(write("all.csv", EVENTS)).drop(columns=["subject", "run"])
     for name in ("01_run-10", "01_run-2", "02_run-1"):
@@ -219,6 +249,7 @@ def test_a_folder_of_structs():
     assert (
         decisions[decisions.agent == "b"].probability.iloc[0] == 0.25
     )  # each brings its own model
+    assert tables_of(run(folder / "run.json", "again")) == tables_of(folder)
     assert_close(
         table(folder / "epochs.tsv").query("agent == 'b' and epoch == 1").onset,
         [3, 8, 13, 18],

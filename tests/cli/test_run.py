@@ -93,6 +93,20 @@ def test_run_json_repeats_the_run_wherever_it_is_moved():
     assert tables_of(run("moved/run.json", "again")) == tables_of("moved")
 
 
+def test_run_json_shows_the_defaults_that_follow_from_other_keys():
+    def used(folder):
+        return json.loads((folder / "run.json").read_text())["record"]["groups"]
+
+    groups = "{a: {}, b: {novelty: true, preference_floor: 0.5, bold: {kappa: 0.7}}}"
+    first = run("anhedonia", agents=1, task__episodes=1, groups=groups)
+    a, b = used(first).values()
+    assert (a["preference_floor"], a["epistemic"], a["novelty"]) == (np.exp(-4), True, False)
+    assert (b["preference_floor"], b["novelty"], b["bold"]["kappa"]) == (0.5, True, 0.7)
+    assert a["bold"]["kappa"] == 0.64
+    changed = run(first / "run.json", "again", bold__constants="friston")
+    assert used(changed)["a"]["bold"]["kappa"] == 0.65
+
+
 def test_tables_follow_from_the_traces():
     folder = run(
         "anhedonia",

@@ -191,7 +191,6 @@ static evoke_status add_changes(power_plan *plan, section *vary, analysis usual,
                      plan->behaviour_d > 0 ? 2 : 0, &plan->other_behaviour_d, error));
     TRY(read_numbers(vary, "snr", 1e-3, 1e9, (double[]){0.1, 1}, 2, &snr, error));
     TRY(read_numbers(vary, "tsnr", 1, 1e9, (double[]){90}, 1, &tsnr, error));
-    TRY(section_close(vary, error));
     usual.measure = MEASURE_LFP;
     for (size_t i = 0; i < snr.count; i++) {
         analysis changed = usual;
@@ -269,6 +268,23 @@ static evoke_status pick_groups(study *whole, evoke_error *error)
     return EVOKE_OK;
 }
 
+evoke_status power_check_keys(const study *whole, evoke_error *error)
+{
+    static const char *const known[] = {"pairs",   "behaviour_d",       "calibration_pairs",
+                                        "minutes", "reference_minutes", "participants",
+                                        "vary"};
+    static const char *const varied[] = {"behaviour_d", "snr", "tsnr"};
+    section keys, vary;
+    TRY(section_open(whole->pool, node_find(whole->root, "power"), &keys, error));
+    TRY(section_open(whole->pool, node_find(keys.map, "vary"), &vary, error));
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        section_get(&keys, known[i]);
+    for (size_t i = 0; i < COUNT_OF(varied); i++)
+        section_get(&vary, varied[i]);
+    TRY(section_close(&keys, error));
+    return section_close(&vary, error);
+}
+
 evoke_status power_read(study *whole, power_plan *plan, evoke_error *error)
 {
     section top = {.pool = whole->pool, .map = whole->root}, keys, vary;
@@ -283,7 +299,6 @@ evoke_status power_read(study *whole, power_plan *plan, evoke_error *error)
     TRY(read_lengths(plan, &keys, error));
     TRY(read_participants(plan, &keys, error));
     TRY(section_enter(&keys, "vary", &vary, error));
-    TRY(section_close(&keys, error));
     if (plan->behaviour_d > 0) {
         study_group *groups = whole->groups.items;
         const char *name = groups[1].name;

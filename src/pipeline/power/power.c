@@ -66,6 +66,7 @@ static evoke_status power_work(command_job *job, evoke_error *error)
     whole.name = pool_format(job->pool, "%s-power", whole.name);
     whole.identity = folder_identify(whole.identity, whole.name, strlen(whole.name));
     TRY(study_begin_result(&whole, &result, error));
+    result.groups = study_groups_as_used(&whole);
     if (plan.behaviour_d > 0) {
         TRY(power_calibrate(&plan, error));
         result_time(&result, "calibration");

@@ -47,7 +47,10 @@ typedef struct {
     LIST(calibration_step) steps;
 } power_plan;
 
-/* design.c: reads the "power" section, and fits the study to it. */
+/* design.c. study_read checks the keys of the "power" section, so that every command does. */
+EVOKE_CHECKED evoke_status power_check_keys(const study *whole, evoke_error *error);
+
+/* Reads their values, and fits the study to them. */
 EVOKE_CHECKED evoke_status power_read(study *whole, power_plan *plan, evoke_error *error);
 EVOKE_CHECKED evoke_status power_set_trials(memory_pool *pool, study_group *group, size_t trials,
                                             evoke_error *error);

@@ -19,6 +19,7 @@ typedef struct {
     number_list onsets;
     LIST(size_t) run_of_trial;
     LIST(evoke_decision) decisions;
+    LIST(bool) cut_off;
     LIST(evoke_trial) trials;
 } event_reader;
 
@@ -152,18 +153,34 @@ static evoke_status read_optional(const data_table *table, size_t row, int colum
                                                 : table_number(table, row, column, number, error);
 }
 
+static bool kills(const study_group *group, const evoke_decision *made)
+{
+    return group->positions && made->action == EVOKE_FIRE &&
+           made->state / 2 == (int)group->positions / 2;
+}
+
 /* What the table leaves out follows from the next row, or from the rules of the game. */
 static void complete_decisions(const study_group *group, evoke_decision *decisions, size_t count)
 {
     for (evoke_decision *now = decisions; now < decisions + count; now++) {
-        const bool kills = group->positions && now->action == EVOKE_FIRE &&
-                           now->state / 2 == (int)group->positions / 2;
         now->result.done |= now + 1 == decisions + count;
         if (now->result.state == EVOKE_MISSING && !now->result.done)
             now->result.state = now[1].state;
-        if (now->result.state == EVOKE_MISSING && kills)
+        if (now->result.state == EVOKE_MISSING && kills(group, now))
             now->result.state = now->state | 1;
     }
+}
+
+/* Whether a run's last DOOM episode stops with no kill and time in hand, as when a person quits. */
+static bool is_cut_off(const evoke_decision *decisions, size_t count)
+{
+    double tics = 0;
+    for (size_t i = count; i-- > 0 && (i + 1 == count || !decisions[i].result.done);) {
+        if (decisions[i].result.tics == 0)
+            return false; /* the table does not say */
+        tics += decisions[i].result.tics;
+    }
+    return decisions[count - 1].result.reward < 0 && tics < EVOKE_DOOM_MOST_TICS;
 }
 
 static evoke_status read_decisions(event_reader *events, study_group *group,
@@ -211,15 +228,17 @@ static evoke_status read_decisions(event_reader *events, study_group *group,
             return REFUSE_ROW(table, row, error, "tics is %g; it must be from 0 to 1e9", length);
         made.result.tics = (int)length;
         if (episode == NO_COLUMN)
-            made.result.done = group->positions && made.action == EVOKE_FIRE &&
-                               made.state / 2 == (int)group->positions / 2;
+            made.result.done = kills(group, &made);
         else
             made.result.done = i + 1 < run->rows.count &&
                                strcmp(table_text(table, row, episode),
                                       table_text(table, run->rows.items[i + 1], episode)) != 0;
         APPEND(events->decisions, events->pool, made);
+        APPEND(events->cut_off, events->pool, false);
     }
-    complete_decisions(group, events->decisions.items + first, events->decisions.count - first);
+    complete_decisions(group, events->decisions.items + first, run->rows.count);
+    events->cut_off.items[events->cut_off.count - 1] =
+        group->positions && is_cut_off(events->decisions.items + first, run->rows.count);
     return EVOKE_OK;
 }
 
@@ -450,6 +469,7 @@ evoke_status events_read(const study *whole, study_group *group, const recorded_
     TRY(check_rows_are_epochs(&events, error));
     made->trial_count = events.run_of_trial.count;
     made->decisions = events.decisions.items;
+    made->cut_off = events.cut_off.items;
     made->trials = events.trials.items;
     made->onsets = timed ? events.onsets.items : NULL;
     made->run_of_trial = events.run_of_trial.items;

@@ -152,26 +152,6 @@ static evoke_status read_group(study *whole, shared_keys *shared, node *written,
     return EVOKE_OK;
 }
 
-/* Writes into the shared agent each setting that came from the model, where there is one value. */
-static void record_settings(const study *whole, node *agent)
-{
-    for (size_t i = 0; i < SETTING_FIELDS; i++) {
-        const setting_field *field = &setting_fields[i];
-        size_t different = 0;
-        double value = 0;
-        for (const study_group *group = whole->groups.items;
-             group < whole->groups.items + whole->groups.count; group++)
-            for (size_t trial = 0;
-                 !node_find(group->written, field->name) && trial < group->trial_count; trial++) {
-                evoke_settings settings = group->trials[trial].model->settings;
-                different += different == 0 || value != *setting_value(&settings, field);
-                value = *setting_value(&settings, field);
-            }
-        if (different == 1 && !node_find(agent, field->name))
-            node_put(whole->pool, agent, field->name, node_of_number(whole->pool, value));
-    }
-}
-
 evoke_status study_read_groups(study *whole, section *top, evoke_error *error)
 {
     shared_keys shared = {.model.pool = whole->pool, .agents = 50};
@@ -206,6 +186,6 @@ evoke_status study_read_groups(study *whole, section *top, evoke_error *error)
         return REFUSE_AT(section_get(top, "agents"), error,
                          "the groups hold %zu agents and the limit is %d", whole->agents,
                          MOST_AGENTS);
-    record_settings(whole, shared.agent.map);
+    study_record_settings(whole, shared.agent.map);
     return EVOKE_OK;
 }

@@ -1,4 +1,5 @@
 /* The participants table: each person's group, covariates, and own values of settings. */
+#include "io/roster.h"
 #include "pipeline/study/recordings.h"
 
 #include <stdlib.h>
@@ -6,17 +7,6 @@
 #include <strings.h>
 
 #define ID_COLUMNS "participant_id " SUBJECT_COLUMNS " id"
-
-/* "sub-007", "007" and "7" are one person: spreadsheets drop the zeros, and BIDS adds the prefix.
- */
-static const char *bare_name(const char *name)
-{
-    if (strncasecmp(name, "sub-", 4) == 0)
-        name += 4;
-    while (name[0] == '0' && name[1] && !name[strspn(name, "0123456789")])
-        name++;
-    return name;
-}
 
 typedef struct {
     const char *bare;
@@ -47,7 +37,7 @@ static size_t first_listed(const listed_name *sorted, size_t count, const char *
 static evoke_status find_row(const data_table *table, const listed_name *sorted, int id, int group,
                              recorded_person *who, evoke_error *error)
 {
-    const char *bare = bare_name(who->name);
+    const char *bare = roster_bare_name(who->name);
     const size_t first = first_listed(sorted, table->rows, bare);
     size_t matches = 0;
     for (int exactly = 1; exactly >= 0 && matches == 0; exactly--)
@@ -112,7 +102,7 @@ evoke_status participants_match(study *whole, recordings *loaded, evoke_error *e
     listed_name *sorted;
     ALLOCATE(sorted, whole->pool, table->rows);
     for (size_t row = 0; row < table->rows; row++)
-        sorted[row] = (listed_name){bare_name(table_text(table, row, id)), row};
+        sorted[row] = (listed_name){roster_bare_name(table_text(table, row, id)), row};
     qsort(sorted, table->rows, sizeof *sorted, compare_listed);
     for (recorded_person *who = loaded->people.items;
          who < loaded->people.items + loaded->people.count; who++) {

@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "model/settings.h"
 #include "pipeline/plot/plot.h"
+#include "pipeline/power/power.h"
 #include "pipeline/result.h"
 #include "pipeline/study/analysis.h"
 #include "pipeline/study/study.h"
@@ -195,6 +196,7 @@ evoke_status study_read(study *whole, evoke_error *error)
                              stray->key, stray->key);
     }
     TRY(section_close(&top, error));
+    TRY(power_check_keys(whole, error));
     TRY(section_text(&top, "name", &whole->name, error));
     whole->name = text_slug(whole->pool, whole->name);
     TRY(section_whole(&top, "seed", 0, (size_t)1 << 53, &seed, error));

@@ -225,15 +225,13 @@ static evoke_status load_events(study *whole, node *events, recordings *loaded, 
 
 evoke_status recordings_load(study *whole, node *written, recordings *loaded, evoke_error *error)
 {
-    *loaded = (recordings){0};
-    if (whole->lapse == 0)
-        whole->lapse = 1e-6;
+    *loaded = (recordings){.lapse = 1e-6};
     if (written->kind != NODE_MAP)
         return load_events(whole, written, loaded, error);
     section keys = {.pool = whole->pool, .map = written};
     node *events = section_get(&keys, "events"), *participants = section_get(&keys, "participants");
     loaded->select = section_get(&keys, "select");
-    TRY(section_number(&keys, "lapse", 1e-300, 1, &whole->lapse, error));
+    TRY(section_number(&keys, "lapse", 1e-300, 1, &loaded->lapse, error));
     if (section_get(&keys, "own_models"))
         TRY(section_flag(&keys, "own_models", &loaded->own_models, error));
     TRY(section_close(&keys, error));
@@ -326,6 +324,7 @@ evoke_status recordings_enrol(study *whole, const recordings *loaded, bool by_na
         APPEND(group->people, whole->pool, made);
     }
     group->agents = group->people.count;
+    group->lapse = loaded->lapse;
     return group->agents ? EVOKE_OK
                          : REFUSE_AT(group->written, error,
                                      "nobody in the recordings is selected for this group");

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t *slots;         /* a hash table of people by name: their places, from 1 */
     data_table participants; /* no columns if there is none */
     node *select;
+    double lapse;
     bool own_models; /* a person's structs bring their own model */
 } recordings;
 

@@ -77,6 +77,7 @@ evoke_status study_conclude(const study *whole, const group_results *results, re
         TRY(design_report(whole->job, whole->root, result->folder, &findings, error));
     TRY(study_write_methods(whole, result->folder, error));
     TRY(study_write_inputs(whole, result->folder, error));
+    result->groups = study_groups_as_used(whole);
     result_time(result, "statistics");
     return result_finish(result, &findings, error);
 }

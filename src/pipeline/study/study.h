@@ -23,6 +23,7 @@ typedef struct {
     const double *onsets; /* [trial][epoch], from the run's start; NaN follows on. Or null. */
     const size_t *run_of_trial;
     name_list runs;
+    const bool *cut_off;  /* [trial]: its episode stops there without having ended. Or null. */
     node *settings;       /* their own values of the agent's settings, and under "bold"; or null */
     name_list covariates; /* in the order of the study's */
 } person;
@@ -58,6 +59,7 @@ struct study_group {
     size_t trial_count;
     node *layers[2];     /* what the pipeline changes in the model, in order */
     LIST(person) people; /* if there are any, they are its agents */
+    double lapse;        /* in the likelihood of their actions */
 
     size_t episodes, decisions, positions; /* an episodic task */
     const char *world;                     /* the name of the caller's world, if it plays there */
@@ -145,7 +147,7 @@ struct study {
     name_list conditions;
     name_list covariates;
     study_timing timing;
-    double tr, lapse;           /* tr is 0 without a scan */
+    double tr;                  /* 0 without a scan */
     LIST(size_t) scans;         /* in each run; the last serves further runs */
     LIST(size_t) learned_after; /* episodes, from 1; none: the last */
     size_t permutations, example_agents;
@@ -173,6 +175,13 @@ EVOKE_CHECKED evoke_status study_read_groups(study *whole, section *top, evoke_e
 /* Applies the keys of model_amend in `layer` to the trials' models. */
 EVOKE_CHECKED evoke_status study_amend_trials(memory_pool *pool, node *layer, evoke_trial *trials,
                                               size_t count, evoke_error *error);
+
+/* defaults.c. Writes into the shared agent each numeric setting on which all the models agree. */
+void study_record_settings(const study *whole, node *agent);
+
+/* For run.json's "record": each group's flags, preference floor and haemodynamic constants. These
+ * follow from other keys, so as settings they would overrule a later change to those. */
+node *study_groups_as_used(const study *whole);
 
 /* instruments.c. A scanner gives the pipeline a scan, if it has none. */
 EVOKE_CHECKED evoke_status study_read_scanner(study *whole, section *keys, evoke_error *error);

@@ -119,7 +119,7 @@ static unsigned conditions_met(const subject *who, const evoke_event *event)
 
 static void log_decision(subject *who, const evoke_event *event)
 {
-    const double reward = reward_of(who, event), lapse = who->whole->lapse;
+    const double reward = reward_of(who, event), lapse = who->group->lapse;
     who->decisions++;
     who->episode_decisions++;
     who->episode_reward += reward;
@@ -136,7 +136,7 @@ static void log_decision(subject *who, const evoke_event *event)
         write_decision(who, event, reward);
 }
 
-static evoke_status log_episode(subject *who, const evoke_event *event, evoke_error *error)
+static evoke_status score_episode(subject *who, const evoke_event *event, evoke_error *error)
 {
     APPEND(who->rewards, who->pool, who->episode_reward);
     APPEND(who->tics, who->pool, (double)who->episode_tics);
@@ -148,6 +148,13 @@ static evoke_status log_episode(subject *who, const evoke_event *event, evoke_er
         text_count(row, who->episode_decisions);
         text_end_row(row);
     }
+    return EVOKE_OK;
+}
+
+static evoke_status log_episode(subject *who, const evoke_event *event, evoke_error *error)
+{
+    if (!who->person || !who->person->cut_off || !who->person->cut_off[event->trial])
+        TRY(score_episode(who, event, error));
     for (size_t i = 0; who->example && event->agent && i < who->whole->learned_after.count; i++)
         if (who->whole->learned_after.items[i] == event->episode + 1)
             example_learned(who, event->agent, event->episode + 1);
