@@ -2,6 +2,8 @@
 #include "model/settings.h"
 #include "pipeline/study/study.h"
 
+#include <math.h>
+
 /* Whether the values that were seen are all one. */
 typedef struct {
     size_t kinds;
@@ -60,9 +62,11 @@ static node *group_as_used(const study *whole, const study_group *group)
     evoke_balloon_constants constants = group->bold.constants;
     node *bold = node_put(pool, used, "bold", node_new(pool, NODE_MAP));
     const evoke_balloon_field *field;
-    for (size_t i = 0; (field = evoke_balloon_field_at(i)); i++)
-        node_put(pool, bold, field->name,
-                 node_of_number(pool, *evoke_balloon_value(&constants, field)));
+    for (size_t i = 0; (field = evoke_balloon_field_at(i)); i++) {
+        const double value = *evoke_balloon_value(&constants, field);
+        if (!isnan(value)) /* NaN: it follows from the others */
+            node_put(pool, bold, field->name, node_of_number(pool, value));
+    }
     return used;
 }
 
