@@ -1,4 +1,4 @@
-# An auditory oddball in a two-level model: a larger response to the deviant
+# An auditory oddball in a two-level model: the lower level responds more to the deviant
 #
 # `evoke new oddball-model` prints the model. Each level is a region with a signal of its own.
 
@@ -12,6 +12,9 @@ task:
 conditions:
   deviant: {tone: high}
   standard: {tone: low, epoch: 4}
+
+# Without a rest, the reset of beliefs for the next trial would look like a late response.
+timing: {between_episodes_s: 2}
 
 lfp: {erp_s: [-0.09, 0.6]}
 bold: {}

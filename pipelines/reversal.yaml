@@ -20,7 +20,10 @@ conditions:
 
 learned_after: [40, 80]
 
-lfp: {}
+# Rests keep the next trial's potential out of the outcome's.
+timing: {between_decisions_s: 0.6, between_episodes_s: 0.6}
+
+lfp: {erp_s: [-0.15, 0.45]}
 bold: {}
 
 figures:

@@ -18,7 +18,7 @@ conditions:                             # epochs to average over; the first two 
   cue: {place: [cue says left, cue says right], epoch: 2}
   start: {epoch: 1}
 
-lfp: {}
+lfp: {}                                 # epochs follow without a gap; `timing` adds rests
 bold: {}
 
 figures:

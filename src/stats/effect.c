@@ -1,4 +1,5 @@
 /* Means, t tests, Cohen's d, and the power to find it (docs/signals.md, "Comparing groups"). */
+#include "stats/courses.h"
 #include "stats/distributions.h"
 
 #include <evoke/stats.h>
@@ -33,6 +34,12 @@ static evoke_effect untested(evoke_summary a, evoke_summary b, double difference
     return (evoke_effect){a, b, difference, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
+/* Agents that are the same but for their last digits would give a d and a p of pure rounding. */
+static bool varies(const evoke_effect *effect, double deviation)
+{
+    return deviation > ROUNDING_SHARE * fmax(fabs(effect->a.mean), fabs(effect->b.mean));
+}
+
 static void test_difference(evoke_effect *effect, double standard_error, double df)
 {
     if (!(standard_error > 0))
@@ -60,6 +67,8 @@ evoke_effect evoke_effect_between(const double *a, size_t count_a, const double 
 {
     const evoke_summary first = evoke_summarise(a, count_a), second = evoke_summarise(b, count_b);
     evoke_effect effect = untested(first, second, first.mean - second.mean);
+    if (!varies(&effect, fmax(first.sd, second.sd)))
+        return effect;
     const double n_a = (double)count_a, n_b = (double)count_b, df = n_a + n_b - 2;
     const double standard_error = hypot(first.sem, second.sem);
     test_difference(&effect, standard_error,
@@ -74,6 +83,8 @@ evoke_effect evoke_effect_paired(const double *a, const double *b, size_t count)
     const evoke_summary change = summarise_difference(a, b, count);
     const evoke_summary second = b ? evoke_summarise(b, count) : (evoke_summary){.n = count};
     evoke_effect effect = untested(evoke_summarise(a, count), second, change.mean);
+    if (!varies(&effect, change.sd))
+        return effect;
     test_difference(&effect, change.sem, (double)count - 1);
     standardise(&effect, change.sd, (double)count, (double)count - 1);
     return effect;

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from support import NO_FIGURES, evoke, refused, run, sets, tables_of, write
+import scipy.io
+from support import NO_FIGURES, evoke, refused, run, sets, table, tables_of, write
 
 TMAZE = ("tmaze", "-o", "out", *NO_FIGURES, *sets(agents=2))
 CUED = """
@@ -104,3 +105,25 @@ def test_no_bar_marks_a_trial_that_is_not_drawn():
         return Path("a.svg").read_text()
 
     assert drawn(6, 6) == drawn(0, 0) != drawn(1, 6) == drawn(2, 5)
+
+
+def test_bold_without_the_lfp():
+    assert "no BOLD" in evoke("run", *TMAZE, *sets(lfp=False)).stderr
+    assert "no BOLD" not in evoke("run", *TMAZE, "--overwrite", *sets(lfp=False, bold=False)).stderr
+
+
+def test_a_condition_that_never_happens():
+    said = evoke("run", *TMAZE, *sets(conditions__cue__epoch=1)).stderr
+    assert "in motivated, nobody met both cue and start" in said
+
+
+def test_exporting_a_sweep_or_a_fit():
+    run("tmaze", "swept", agents=2, task__trials=2, sweep="{agent.alpha: [2, 4]}")
+    run("igt", "played", agents=2, lfp=False)
+    evoke("fit", "played", "--model", "sticky", "-o", "fitted", *NO_FIGURES)
+    refused("export", "swept", "--to", "bids", says="run one cell by itself")
+    refused("export", "fitted", "--to", "bids", says="first run its imaging.yaml")
+    for folder, name, column in [("swept", "sweep", "mean"), ("fitted", "fits", "loglik")]:
+        evoke("export", folder, "--to", "mat")
+        saved = scipy.io.loadmat(f"{folder}-mat/tables.mat", simplify_cells=True)[name]
+        assert saved[column] == pytest.approx(table(f"{folder}/{name}.tsv")[column].to_numpy())

@@ -68,6 +68,17 @@ TEST(what_is_undefined_is_nan)
     ck_assert_double_lt(evoke_pearson(varied, varied, 3).p, 1e-7);
 }
 
+TEST(rounding_is_not_an_effect)
+{
+    const double same[] = {0.3, 0.3, 0.3, 0.1 + 0.2},
+                 but_for_rounding[] = {0.1 + 0.2, 0.1 + 0.2, 0.1 + 0.2, 0.1 + 0.2},
+                 slightly_more[] = {0.3 + 1e-9, 0.3 + 2e-9, 0.3 + 3e-9, 0.3 + 4e-9};
+    const evoke_effect between = evoke_effect_between(same, 4, but_for_rounding, 4),
+                       paired = evoke_effect_paired(same, but_for_rounding, 4);
+    ck_assert(isnan(between.d) && isnan(between.p) && isnan(paired.d) && isnan(paired.p));
+    ck_assert_double_lt(evoke_effect_between(same, 4, slightly_more, 4).p, 0.05);
+}
+
 TEST(holm_matches_multipletests_and_leaves_out_nan)
 {
     double p[] = {NAN, 0.01, 0.04, 0.03, 0.005, 0.6, 0.7};

@@ -114,8 +114,11 @@ static node *table_struct(memory_pool *pool, const data_table *table)
 
 evoke_status export_mat(const exporter *job, evoke_error *error)
 {
-    static const char *const tables[] = {"agents",    "episodes", "comparison", "clusters",
-                                         "contrasts", "courses",  "lfp",        "bold"};
+    static const char *const tables[] = {
+        "agents",    "episodes",         "comparison", "clusters",
+        "contrasts", "courses",          "lfp",        "bold",
+        "sweep",     "sweep_comparison", "fits",       "parameters",
+        "ranking",   "correlations",     "power",      "needed"};
     memory_pool *pool = job->folder->pool;
     node *root = node_new(pool, NODE_MAP);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
@@ -123,7 +126,7 @@ evoke_status export_mat(const exporter *job, evoke_error *error)
         data_table table;
         if (!file_exists(path))
             continue;
-        TRY(table_read(pool, path, "group measure", &table, error));
+        TRY(table_read(pool, path, "group measure model", &table, error));
         node_put(pool, root, tables[i], table_struct(pool, &table));
     }
     text_buffer bytes = {.pool = pool};

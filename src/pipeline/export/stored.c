@@ -149,6 +149,15 @@ evoke_status stored_open(const command_job *job, const char *folder, node *setti
                               .name = alphanumeric(pool, name && name->text ? name->text : "")};
     if (!*stored->name)
         stored->name = "evoke";
+    if (node_find(settings, "sweep"))
+        return REFUSE(error,
+                      "%s is a sweep, which keeps no signals; run one cell by itself, with --set",
+                      folder);
+    if (!step && file_exists(path_join(pool, folder, "fits.tsv")))
+        return REFUSE(error,
+                      "%s is a fit, which has no signals; first run its imaging.yaml, or give "
+                      "its participants/ table to `evoke predict`",
+                      folder);
     if (!step)
         return REFUSE(error, "%s has no signals; run it again with an 'lfp' section", folder);
     TRY(node_number(step, 1e-3, 1e4, &stored->step_seconds, error));

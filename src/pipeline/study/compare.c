@@ -195,6 +195,10 @@ static evoke_status contrast(comparer *job, size_t g, size_t region, size_t othe
         for (size_t k = 0; k < 2 && isfinite(values[0] + values[1]); k++)
             APPEND(paired[k], pool, values[k]);
     }
+    if (paired->count == 0 && region == 0)
+        APPEND(*job->findings, pool,
+               pool_format(pool, "  in %s, nobody met both %s and %s; check the conditions",
+                           group_name(job, g), conditions[0], conditions[1]));
     if (paired->count == 0)
         return EVOKE_OK;
     const evoke_effect effect =

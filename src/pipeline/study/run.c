@@ -60,6 +60,8 @@ evoke_status study_begin_result(study *whole, result_writer *result, evoke_error
     TRY(result_begin(result, error));
     tell_overridden(whole, "agent");
     tell_overridden(whole, "task");
+    if (!whole->has_lfp && node_find(whole->root, "bold"))
+        listener_notice(whole->job->listener, "There will be no BOLD: it needs `lfp: {}` too.");
     if (!whole->groups.items->task->episodic && whole->groups.items->task != &task_igt)
         model_tell_scheme(whole->pool, whole->groups.items->trials, whole->job->listener);
     return EVOKE_OK;
