@@ -107,6 +107,21 @@ def test_run_json_shows_the_defaults_that_follow_from_other_keys():
     assert used(changed)["a"]["bold"]["kappa"] == 0.65
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_groups_default_length_does_not_bind_another(order):
+    write("short.yaml", evoke("new", "reversal-model").stdout.replace("trials: 80", "trials: 50"))
+    for task, own, column, lengths in [
+        ("{file: reversal-model}", "{file: short.yaml}", "episode", {"a": 80, "b": 50}),
+        ("{type: doom}", "{decisions: 2000}", "decisions", {"b": 2000}),
+    ]:
+        groups = ", ".join(["a: {}", f"b: {own}"][::order])
+        first = run(write("p.yaml", f"agents: 1\ntask: {task}\ngroups: {{{groups}}}"), column)
+        played = table(first / "episodes.tsv").groupby("group")[column]
+        found = played.max() if column == "episode" else played.sum()
+        assert found[list(lengths)].to_dict() == lengths
+        assert tables_of(run(first / "run.json", f"{column}-again")) == tables_of(first)
+
+
 def test_tables_follow_from_the_traces():
     folder = run(
         "anhedonia",

@@ -82,6 +82,15 @@ static const char *unique_slug(study *whole, const char *name)
     return slug;
 }
 
+bool study_any_group_gives(const study_group *group, const char *key)
+{
+    const node *groups = group->written->parent;
+    for (size_t i = 0; i < node_count(groups); i++)
+        if (node_find(node_at(groups, i), key))
+            return true;
+    return false;
+}
+
 typedef struct {
     section task, agent;
     section model; /* holds only the keys that change a model */

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -103,5 +104,97 @@ evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t sam
 {
     RESERVE(*tallies, pool, samples);
     tallies->count = larger(tallies->count, samples);
+    return EVOKE_OK;
+}
+
+static double number_named(const named_number *numbers, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(numbers[i].name, name) == 0)
+            return numbers[i].value;
+    return NAN;
+}
+
+double summary_measure(const agent_summary *agent, const char *name)
+{
+    return number_named(agent->measures.items, agent->measures.count, name);
+}
+
+double summary_setting(const agent_summary *agent, const char *name)
+{
+    return number_named(agent->settings.items, agent->settings.count, name);
+}
+
+evoke_status results_measure(memory_pool *pool, const group_results *results, size_t agents,
+                             const char *name, number_list *values, evoke_error *error)
+{
+    *values = (number_list){0};
+    for (const agent_summary *agent = results->agents; agent < results->agents + agents; agent++) {
+        const double value = summary_measure(agent, name);
+        if (isfinite(value))
+            APPEND(*values, pool, value);
+    }
+    return EVOKE_OK;
+}
+
+static const course *course_named(const agent_summary *agent, const char *name)
+{
+    for (size_t i = 0; i < agent->courses.count; i++)
+        if (strcmp(agent->courses.items[i].name, name) == 0)
+            return &agent->courses.items[i];
+    return NULL;
+}
+
+evoke_status results_course(memory_pool *pool, const group_results *results, size_t agents,
+                            const char *name, course *all, evoke_error *error)
+{
+    size_t shared = SIZE_MAX;
+    *all = (course){0};
+    for (size_t i = 0; i < agents; i++) {
+        const course *own = course_named(&results->agents[i], name);
+        if (!own)
+            return EVOKE_OK;
+        shared = smaller(shared, own->count);
+    }
+    *all = *course_named(results->agents, name);
+    all->count = shared;
+    ALLOCATE(all->values, pool, agents * shared);
+    for (size_t i = 0; i < agents; i++)
+        TRY(course_fetch(results->store, course_named(&results->agents[i], name), shared,
+                         all->values + i * shared, error));
+    return EVOKE_OK;
+}
+
+static evoke_status add_names(memory_pool *pool, name_list *names, const named_number *numbers,
+                              size_t count, evoke_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t found = 0;
+        while (found < names->count && strcmp(names->items[found], numbers[i].name) != 0)
+            found++;
+        if (found == names->count)
+            APPEND(*names, pool, numbers[i].name);
+    }
+    return EVOKE_OK;
+}
+
+evoke_status results_measure_names(const study *whole, const group_results *results,
+                                   name_list *names, evoke_error *error)
+{
+    *names = (name_list){0};
+    for (size_t g = 0; g < whole->groups.count; g++)
+        TRY(add_names(whole->pool, names, results[g].agents->measures.items,
+                      results[g].agents->measures.count, error));
+    return EVOKE_OK;
+}
+
+evoke_status results_setting_names(const study *whole, const group_results *results,
+                                   name_list *names, evoke_error *error)
+{
+    *names = (name_list){0};
+    for (size_t g = 0; g < whole->groups.count; g++)
+        for (size_t i = 0; i < whole->groups.items[g].agents; i++)
+            TRY(add_names(whole->pool, names, results[g].agents[i].settings.items,
+                          results[g].agents[i].settings.count, error));
     return EVOKE_OK;
 }

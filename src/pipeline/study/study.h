@@ -172,6 +172,10 @@ EVOKE_CHECKED evoke_status study_read(study *whole, evoke_error *error);
 /* groups.c */
 EVOKE_CHECKED evoke_status study_read_groups(study *whole, section *top, evoke_error *error);
 
+/* Whether this group or another has a value of its own for the key. A default that depends on that
+ * key must then stay out of the shared section, where it would bind the other groups. */
+bool study_any_group_gives(const study_group *group, const char *key);
+
 /* Applies the keys of model_amend in `layer` to the trials' models. */
 EVOKE_CHECKED evoke_status study_amend_trials(memory_pool *pool, node *layer, evoke_trial *trials,
                                               size_t count, evoke_error *error);

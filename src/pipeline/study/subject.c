@@ -165,7 +165,7 @@ static evoke_status log_episode(subject *who, const evoke_event *event, evoke_er
     return EVOKE_OK;
 }
 
-evoke_status subject_watch(void *context, const evoke_event *event, evoke_error *error)
+static evoke_status subject_watch(void *context, const evoke_event *event, evoke_error *error)
 {
     subject *who = context;
     if (event->kind == EVOKE_INFERRED || (event->kind == EVOKE_STEPPED && !event->agent))

@@ -104,10 +104,6 @@ struct subject {
 /* subject.c: sets a subject up and seats its player. */
 EVOKE_CHECKED evoke_status subject_start(subject *who, evoke_player **player, evoke_error *error);
 
-/* The watcher of the subject's player. */
-EVOKE_CHECKED evoke_status subject_watch(void *context, const evoke_event *event,
-                                         evoke_error *error);
-
 /* The subject's own random draws for a purpose. */
 evoke_random subject_stream(const subject *who, const char *purpose);
 
@@ -172,18 +168,13 @@ EVOKE_CHECKED evoke_status course_fetch(const result_store *store, const course 
 EVOKE_CHECKED evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t samples,
                                             evoke_error *error);
 
-/* report.c: the groups' tables. compare.c: their statistics, with lines for the terminal. */
-EVOKE_CHECKED evoke_status study_report(const study *whole, const group_results *results,
-                                        const result_folder *folder, evoke_error *error);
-EVOKE_CHECKED evoke_status study_compare(const study *whole, const group_results *results,
-                                         const result_folder *folder, name_list *findings,
-                                         evoke_error *error);
-EVOKE_CHECKED evoke_status study_write_methods(const study *whole, const result_folder *folder,
-                                               evoke_error *error);
+/* NaN if it has none. */
+double summary_measure(const agent_summary *agent, const char *name);
+double summary_setting(const agent_summary *agent, const char *name);
 
-double summary_measure(const agent_summary *agent, const char *name); /* NaN if it has none */
-
-/* The names of the measures that any group has. */
+/* The names of the settings that any agent has, and of the measures that any group has. */
+EVOKE_CHECKED evoke_status results_setting_names(const study *whole, const group_results *results,
+                                                 name_list *names, evoke_error *error);
 EVOKE_CHECKED evoke_status results_measure_names(const study *whole, const group_results *results,
                                                  name_list *names, evoke_error *error);
 
@@ -197,6 +188,15 @@ EVOKE_CHECKED evoke_status results_measure(memory_pool *pool, const group_result
 EVOKE_CHECKED evoke_status results_course(memory_pool *pool, const group_results *results,
                                           size_t agents, const char *name, course *all,
                                           evoke_error *error);
+
+/* report.c: the groups' tables. compare.c: their statistics, with lines for the terminal. */
+EVOKE_CHECKED evoke_status study_report(const study *whole, const group_results *results,
+                                        const result_folder *folder, evoke_error *error);
+EVOKE_CHECKED evoke_status study_compare(const study *whole, const group_results *results,
+                                         const result_folder *folder, name_list *findings,
+                                         evoke_error *error);
+EVOKE_CHECKED evoke_status study_write_methods(const study *whole, const result_folder *folder,
+                                               evoke_error *error);
 
 /* run.c: simulates a study that has been read, and writes its result folder. */
 EVOKE_CHECKED evoke_status study_run(study *whole, evoke_error *error);

@@ -63,7 +63,8 @@ evoke_status episodes_read(study_group *group, section *task, section *agent, si
     group->rewarded = true;
     TRY(section_whole(task, "decisions", 1, MOST_TRIALS, &group->decisions, error));
     group->episodes = group->decisions == SIZE_MAX ? 64 : SIZE_MAX;
-    TRY(section_whole(task, "episodes", 1, MOST_TRIALS, &group->episodes, error));
+    if (section_get(task, "episodes") || !study_any_group_gives(group, "decisions"))
+        TRY(section_whole(task, "episodes", 1, MOST_TRIALS, &group->episodes, error));
     TRY(section_whole(agent, "depth", 1, EVOKE_MAX_EPOCHS - 1, &depth, error));
     TRY(node_place(evoke_episodes_model(states, actions, depth, model, error),
                    section_get(agent, "depth"), error));

@@ -64,7 +64,8 @@ static evoke_status read_model(study *whole, study_group *group, section *task, 
     bool replay = false, released = false;
     TRY(load(whole, task, &file, error));
     group->trial_count = file->usual_trials;
-    if (section_get(task, "trials") || !node_find(group->written, "file"))
+    if (section_get(task, "trials") ||
+        !(study_any_group_gives(group, "file") || study_any_group_gives(group, "variable")))
         TRY(section_whole(task, "trials", 1, MOST_TRIALS, &group->trial_count, error));
     TRY(section_flag(task, "replay", &replay, error));
     group->file = *file;
