@@ -42,7 +42,7 @@ def refused(*arguments, says, **options):
     done = call(*arguments, **options)
     assert done.returncode == 2, done.stderr
     for words in [says] if isinstance(says, str) else says:
-        assert words in done.stderr
+        assert words in done.stderr, done.stderr
     assert done.stdout == ""
     assert sorted(p for p in Path().rglob("*") if p != Path("outputs")) == before
 

@@ -106,3 +106,9 @@ TEST(bad_grids_and_diagrams_are_refused)
     ASSERT_REFUSED(PLOT(.arrows = &(evoke_arrow){.to = 3}, .arrow_count = 1),
                    "joins nodes 0 and 3");
 }
+
+TEST(an_unknown_format_is_refused)
+{
+    ASSERT_REFUSED(try_figure((evoke_figure){.panels = &BLANK, .panel_count = 1}, 3, error),
+                   "the format 3 is unknown; use PNG, PDF or SVG");
+}

@@ -89,6 +89,8 @@ TEST(bad_traces_times_and_wavelets_are_refused)
     const char *words[] = {"0 cycles", "Nyquist", "0 frequencies"};
     for (size_t i = 0; i < 3; i++)
         ASSERT_REFUSED(evoke_trace_power(&trace, 1, &bad[i], output, error), words[i]);
+    ASSERT_REFUSED(evoke_trace_sample(&trace, (double[]){0, -1}, 2, output, error),
+                   "time 2 is -1 s, but the trace runs from 0 to ");
     values[6] = NAN;
     ASSERT_REFUSED(evoke_trace_power(&trace, 1, &good, output, error), "unit 1: sample 7");
 }
