@@ -45,6 +45,13 @@ void pool_free(memory_pool *pool)
     }
 }
 
+evoke_status pool_finish(memory_pool *pool, evoke_status status, evoke_error *error)
+{
+    const bool misled = status == EVOKE_BAD_INPUT && pool->exhausted;
+    pool_free(pool);
+    return misled ? OUT_OF_MEMORY(error) : status;
+}
+
 evoke_status pool_adopt(memory_pool *pool, void *object, void (*release)(void *),
                         evoke_error *error)
 {

@@ -14,6 +14,10 @@ typedef struct {
 void *pool_take(memory_pool *pool, size_t count, size_t size);
 void pool_free(memory_pool *pool);
 
+/* Frees the pool and passes on the status of its work. Text that could not be built may have looked
+ * like bad input, so a refusal becomes "out of memory" if memory ran out. */
+evoke_status pool_finish(memory_pool *pool, evoke_status status, evoke_error *error);
+
 /* Calls `release(object)` when the pool is freed, newest first, or at once if that fails. */
 EVOKE_CHECKED evoke_status pool_adopt(memory_pool *pool, void *object, void (*release)(void *),
                                       evoke_error *error);

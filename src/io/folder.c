@@ -297,7 +297,7 @@ static evoke_status list_draft(const result_folder *folder, const char *inside, 
         else
             APPEND(*files, folder->pool, name);
     }
-    return EVOKE_OK;
+    return pool_check(folder->pool, error);
 }
 
 evoke_status folder_list_draft(const result_folder *folder, name_list *files, evoke_error *error)

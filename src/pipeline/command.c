@@ -48,11 +48,7 @@ evoke_status command_perform(command_work *work, const evoke_request *request, e
         status = work(&job, error);
         omp_set_num_threads(usual_threads);
     }
-    /* Text that could not be built may have looked like bad input. */
-    if (status == EVOKE_BAD_INPUT && pool.exhausted)
-        status = OUT_OF_MEMORY(error);
-    pool_free(&pool);
-    return status;
+    return pool_finish(&pool, status, error);
 }
 
 evoke_status command_input(const command_job *job, const char *what, const char **input,

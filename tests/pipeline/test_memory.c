@@ -70,6 +70,20 @@ static const command_line lines[] = {
     {evoke_command_export, "result", "bids", {{"--to", "bids"}}},
     {evoke_command_export, "result", "regressors", {{"--to", "regressors"}}},
     {evoke_command_export, "result", "mat", {{"--to", "mat"}}},
+    {evoke_command_run, "igt", "gambled", {QUICK, SET("agents=2"), SET("task.trials=5")}},
+    {evoke_command_run,
+     "reversal",
+     "swept",
+     {QUICK, SET("agents=2"), SET("task.trials=2"), SET("sweep={agent.alpha: [1, 2]}")}},
+    {evoke_command_run,
+     "reversal",
+     "shard",
+     {QUICK, SET("agents=2"), SET("task.trials=2"), {"--shard", "1/2"}}},
+    {evoke_command_fit,
+     "choices.csv",
+     "fitted",
+     {SET("figures.formats=[]"), {"--model", "sticky"}}},
+    {evoke_command_plot, "result", "result.svg", {{"--panels", "bold,erp"}}},
     {evoke_command_plot, "lfp.tsv", "lfp.svg", {{"--panels", "rms"}}},
 };
 
@@ -119,6 +133,8 @@ TEST_EACH(a_failed_allocation_is_an_error_or_harmless, COUNT_OF(lines))
     const command_line *line = &lines[index];
     char *folder = g_dir_make_tmp("evoke-XXXXXX", NULL), output[64];
     ck_assert_int_eq(chdir(folder), 0);
+    ck_assert(g_file_set_contents(
+        "choices.csv", "choice,win,loss\nA,100,0\nA,100,250\nC,50,0\nC,50,50\n", -1, NULL));
     for (size_t i = 0; i < 3; i++)
         ASSERT_OK(perform(&lines[i], lines[i].output, error));
     ck_assert_int_eq(g_mkdir_with_parents("tried", 0777), 0);

@@ -78,8 +78,9 @@ static evoke_status write_checksums(const result_folder *folder, evoke_error *er
     text_add(&text, "file\tchecksum\n");
     for (size_t i = 0; i < files.count; i++) {
         uint64_t checksum = 0;
-        TRY(shard_read_file(path_join(text.pool, folder->draft, files.items[i]), NULL, NULL,
-                            &checksum, error));
+        const char *path = path_join(text.pool, folder->draft, files.items[i]);
+        TRY(pool_check(text.pool, error));
+        TRY(shard_read_file(path, NULL, NULL, &checksum, error));
         text_cell(&text, files.items[i]);
         text_cell(&text, shard_checksum_text(text.pool, checksum));
         text_end_row(&text);

@@ -99,8 +99,7 @@ evoke_status sweep_play(const study_sweep *sweep, size_t first, size_t end,
         job.pool = &scratch;
         job.listener = &(evoke_listener){.progress = pass_progress, .context = &progress};
         const evoke_status status = play_cell(sweep, cell, &job, rows, error);
-        pool_free(&scratch);
-        TRY(sweep_place(status, sweep, cell, error));
+        TRY(sweep_place(pool_finish(&scratch, status, error), sweep, cell, error));
     }
     return EVOKE_OK;
 }

@@ -230,8 +230,7 @@ evoke_status sweep_read(const study *loaded, study_sweep *sweep, evoke_error *er
         quiet.pool = &scratch;
         quiet.listener = NULL;
         const evoke_status status = check_cell(sweep, cell, &quiet, error);
-        pool_free(&scratch);
-        TRY(sweep_place(status, sweep, cell, error));
+        TRY(sweep_place(pool_finish(&scratch, status, error), sweep, cell, error));
         TRY(listener_progress(loaded->job->listener, 0, error));
     }
     node_put(loaded->pool, sweep->first.root, "sweep", written);
