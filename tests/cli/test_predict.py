@@ -137,6 +137,7 @@ untimed,1,1,left,left,-15,
     np.testing.assert_equal(list(table(folder / "agents.tsv").reward), [87.5, -350, np.nan, -15])
     assert list(table(folder / "episodes.tsv").reward) == [95, 80, -350, -15]
     assert len(table(folder / "decisions.tsv")) == 8
+    assert "left unfinished (2) were not scored" in (folder / "methods.md").read_text()
 
 
 def test_each_group_has_its_own_lapse():

@@ -122,6 +122,15 @@ def test_one_groups_default_length_does_not_bind_another(order):
         assert tables_of(run(first / "run.json", f"{column}-again")) == tables_of(first)
 
 
+def test_methods_give_both_limits_and_each_groups_haemodynamics():
+    groups = "{a: {}, b: {}, c: {bold: {kappa: 0.7}}}"
+    folder = run("anhedonia", agents=1, task="{episodes: 9, decisions: 3}", groups=groups)
+    methods = (folder / "methods.md").read_text()
+    assert "played 9 episodes (or 3 decisions, if those came first)" in methods
+    assert "in percent (kappa 0.64, " in methods and "In group `b`" not in methods
+    assert "In group `c` the gain was 0.5, with kappa 0.7, " in methods
+
+
 def test_tables_follow_from_the_traces():
     folder = run(
         "anhedonia",

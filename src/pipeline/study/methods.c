@@ -32,6 +32,8 @@ static void describe_group(const study_group *group, text_buffer *text)
         text_add(text, "%s, who each played %zu %s", group->script ? "scripted players" : "agents",
                  by_episode ? group->episodes : group->decisions,
                  by_episode ? "episodes" : "decisions");
+        if (by_episode && group->decisions != SIZE_MAX)
+            text_add(text, " (or %zu decisions, if those came first)", group->decisions);
         if (group->task == &task_doom)
             text_add(text, group->world ? " of ViZDoom, seen through Harris corners in its pixels"
                                         : " in a simulation of the game's measured motion");
@@ -53,6 +55,32 @@ static void describe_group(const study_group *group, text_buffer *text)
     text_add(text, ". ");
 }
 
+static void describe_cut_off(const study_group *group, text_buffer *text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < group->people.count; i++) {
+        const person *own = &group->people.items[i];
+        for (size_t trial = 0; own->cut_off && trial < own->trial_count; trial++)
+            count += own->cut_off[trial];
+    }
+    if (count)
+        text_add(text, "Episodes that a recording left unfinished (%zu) were not scored. ", count);
+}
+
+static const char *describe_balloon(memory_pool *pool, bold_settings bold)
+{
+    text_buffer text = {.pool = pool};
+    double k[3];
+    evoke_balloon_coefficients(&bold.constants, k);
+    for (size_t i = 0; i < 6; i++)
+        text_add(
+            &text, "%s %s, ", evoke_balloon_field_at(i)->name,
+            text_figure(pool, *evoke_balloon_value(&bold.constants, evoke_balloon_field_at(i)), 6));
+    text_add(&text, "k %s, %s, %s", text_figure(pool, k[0], 6), text_figure(pool, k[1], 6),
+             text_figure(pool, k[2], 6));
+    return text_string(&text);
+}
+
 static void describe_signals(const study *whole, text_buffer *text)
 {
     memory_pool *pool = text->pool;
@@ -71,19 +99,18 @@ static void describe_signals(const study *whole, text_buffer *text)
                    "root mean square. ");
     if (!whole->has_bold)
         return;
-    bold_settings bold = whole->groups.items->bold;
-    double k[3];
-    evoke_balloon_coefficients(&bold.constants, k);
+    const char *first = describe_balloon(pool, whole->groups.items->bold);
     text_add(text,
              "That amplitude, times %s, drove a balloon model (Friston et al., 2000; Stephan et "
-             "al., 2007) to give BOLD in percent (",
-             text_figure(pool, bold.gain, 6));
-    for (size_t i = 0; i < 6; i++)
-        text_add(
-            text, "%s %s, ", evoke_balloon_field_at(i)->name,
-            text_figure(pool, *evoke_balloon_value(&bold.constants, evoke_balloon_field_at(i)), 6));
-    text_add(text, "k %s, %s, %s). ", text_figure(pool, k[0], 6), text_figure(pool, k[1], 6),
-             text_figure(pool, k[2], 6));
+             "al., 2007) to give BOLD in percent (%s). ",
+             text_figure(pool, whole->groups.items->bold.gain, 6), first);
+    for (const study_group *group = whole->groups.items + 1;
+         group < whole->groups.items + whole->groups.count; group++) {
+        const char *own = describe_balloon(pool, group->bold);
+        if (group->bold.gain != whole->groups.items->bold.gain || strcmp(own, first) != 0)
+            text_add(text, "In group %s the gain was %s, with %s. ", quoted(pool, group->name),
+                     text_figure(pool, group->bold.gain, 6), own);
+    }
 }
 
 static void describe_spread(const study_group *group, text_buffer *text)
@@ -129,6 +156,7 @@ evoke_status study_write_methods(const study *whole, const result_folder *folder
              doom ? ", in the \"basic\" scenario of DOOM, after Cullen et al. (2018)" : "");
     for (size_t i = 0; i < whole->groups.count; i++) {
         describe_group(&whole->groups.items[i], &text);
+        describe_cut_off(&whole->groups.items[i], &text);
         describe_spread(&whole->groups.items[i], &text);
     }
     if (whole->has_lfp)
