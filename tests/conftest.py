@@ -1,9 +1,14 @@
 """Fixtures for the tests that run evoke as a user would."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
+
+
+# A shell starts background jobs deaf to Ctrl-C, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

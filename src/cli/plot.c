@@ -21,5 +21,6 @@ const cli_command cli_plot = {
             {"--format", "png,pdf,svg", "the formats written to DIR/figures"},
             {"--set", "KEY=VALUE", "any key of figures, such as labels.anhedonic=Patients"},
             OPTION_THREADS,
+            {"--overwrite", NULL, "replace figures that were changed by hand"},
         },
 };

@@ -67,8 +67,7 @@ evoke_status result_finish(result_writer *result, const name_list *findings, evo
     const command_job *job = result->job;
     figure_files figures = {0};
     TRY(plot_folder(job, result->folder->draft, result->settings, NULL, &figures, error));
-    for (size_t i = 0; i < figures.count; i++)
-        TRY(folder_add(result->folder, figures.items[i].name, &figures.items[i].bytes, error));
+    TRY(figures_add(result->folder, &figures, error));
     result_time(result, "figures");
     TRY(result_publish(result, error));
     for (size_t i = 0; i < findings->count; i++)

@@ -8,7 +8,8 @@
 RELEASER(evoke_engine_free)
 RELEASER(evoke_player_free)
 
-static const double MOST_VALUES = 2e8;
+/* A number takes some 60 bytes on its way to JSON, and 20 to a .mat file. */
+static const double MOST_IN_JSON = 3e7, MOST_IN_MAT = 1e8;
 
 typedef struct {
     command_job *job;
@@ -67,14 +68,16 @@ static evoke_status watch(void *context, const evoke_event *event, evoke_error *
                              error);
 }
 
-static double values_in_a_trial(const evoke_model *model)
+static double values_in_a_trial(const evoke_model *model, bool as_struct)
 {
     const double epochs = (double)model->shape.epochs,
                  units = epochs * (double)evoke_shape_all_states(&model->shape);
-    const double own =
-        (2 * EVOKE_ITERATIONS * epochs + (double)model->shape.policies) * (units + epochs) +
-        (double)evoke_shape_size(&model->shape, EVOKE_A, 0);
-    return own + (model->lower ? epochs * values_in_a_trial(model->lower) : 0);
+    double own = (2 * EVOKE_ITERATIONS * epochs + (double)model->shape.policies) * (units + epochs);
+    for (evoke_kind kind = 0; kind < EVOKE_KINDS; kind++)
+        for (size_t part = 0; part < evoke_shape_parts(&model->shape, kind); part++)
+            own += (double)evoke_shape_size(&model->shape, kind, part) *
+                   (as_struct + (model->counts[kind][part] != NULL));
+    return own + (model->lower ? epochs * values_in_a_trial(model->lower, as_struct) : 0);
 }
 
 static evoke_status solve_agent(solver *solving, const model_file *file, size_t agent,
@@ -84,13 +87,14 @@ static evoke_status solve_agent(solver *solving, const model_file *file, size_t 
     const model_file own = {.trials = file->trials + agent * file->trial_count,
                             .agents = 1,
                             .trial_count = file->trial_count};
-    const double values =
-        values_in_a_trial(own.trials->model) * (double)(solving->trial_count * file->agents);
-    if (values > MOST_VALUES)
+    const double values = values_in_a_trial(own.trials->model, solving->as_struct) *
+                          (double)(solving->trial_count * file->agents);
+    const double most = solving->as_struct ? MOST_IN_MAT : MOST_IN_JSON;
+    if (values > most)
         return REFUSE(error,
                       "the solved trials would hold %.2g numbers and the limit is %.0g; lower "
                       "--trials, or use `evoke run`, which keeps only summaries",
-                      values, MOST_VALUES);
+                      values, most);
     evoke_trial *trials = NULL;
     TRY(model_file_trials(job->pool, &own, solving->trial_count, &trials, error));
     TRY(model_change_trials(job->pool, trials, solving->trial_count, model_amend_level, changes,

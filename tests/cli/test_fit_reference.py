@@ -17,7 +17,8 @@ FILES = {
 
 def reference(outside, name):
     return pd.read_csv(
-        outside / "reference" / "igt" / name, dtype={"subject": str}, float_precision="round_trip"
+        outside / "reference" / "igt" / name,
+        dtype={"subject": str},
     )
 
 

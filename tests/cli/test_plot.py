@@ -37,6 +37,19 @@ def test_plot_draws_what_the_run_drew(result):
     }
 
 
+def test_a_retouched_figure_is_not_drawn_over():
+    evoke("run", "anhedonia", "-o", "out", *SMALL)
+    figure = Path("out/figures/anhedonia.svg")
+    first = figure.read_text()
+    evoke("plot", "out", "--font-pt", 6)
+    evoke("plot", "out", "--font-pt", 8)
+    figure.write_text("retouched")
+    refused("plot", "out", says="anhedonia.svg is not as evoke drew it")
+    assert figure.read_text() == "retouched"
+    evoke("plot", "out", "--overwrite")
+    assert figure.read_text() == first
+
+
 def test_size_resolution_and_format(result):
     evoke(
         "plot",

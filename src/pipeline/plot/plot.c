@@ -221,8 +221,8 @@ static evoke_status redraw_folder(command_job *job, const char *folder, evoke_er
     if (output)
         TRY(file_write(job->pool, output, files.items->bytes.bytes, files.items->bytes.length,
                        error));
-    for (size_t i = 0; !output && i < files.count; i++)
-        TRY(folder_amend(folder, files.items[i].name, &files.items[i].bytes, error));
+    else
+        TRY(figures_replace(job, folder, &files, error));
     listener_notice(job->listener, "Figure:  %s",
                     output ? output : path_join(job->pool, folder, files.items->name));
     return EVOKE_OK;

@@ -3,6 +3,7 @@
 #ifndef PIPELINE_PLOT_H
 #define PIPELINE_PLOT_H
 
+#include "io/folder.h"
 #include "io/table.h"
 #include "pipeline/command.h"
 
@@ -37,6 +38,12 @@ typedef LIST(figure_file) figure_files;
 EVOKE_CHECKED evoke_status plot_folder(const command_job *job, const char *folder, node *settings,
                                        const evoke_figure_format *format, figure_files *files,
                                        evoke_error *error);
+
+/* store.c: puts figures into a result that is being written, or into one that is published. */
+EVOKE_CHECKED evoke_status figures_add(const result_folder *folder, const figure_files *figures,
+                                       evoke_error *error);
+EVOKE_CHECKED evoke_status figures_replace(const command_job *job, const char *folder,
+                                           const figure_files *figures, evoke_error *error);
 
 /* What a panel is built from. */
 typedef struct {
