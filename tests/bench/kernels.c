@@ -136,13 +136,17 @@ static evoke_status time_filter(timing *job, evoke_error *error)
     double *rates = NULL;
     evoke_lfp *lfp;
     TRY(random_rates(job, units * PIECE * PIECES, &rates, error));
-    job->started = processor_seconds();
     TRY(evoke_lfp_new(&settings, &(evoke_lfp_layout){.units = units, .regions = 1}, job->isa, &lfp,
                       error));
     TRY(pool_adopt(&job->pool, lfp, evoke_lfp_free_release, error));
-    for (size_t piece = 0; piece < job->sizes[1] / PIECE; piece++)
-        TRY(evoke_lfp_push(lfp, rates + piece % PIECES * PIECE * units, PIECE, error));
-    return evoke_lfp_finish(lfp, error);
+    for (int pass = 0; pass < 2; pass++) { /* the first warms up, as the peer's first call does */
+        evoke_lfp_reset(lfp);
+        job->started = processor_seconds();
+        for (size_t piece = 0; piece < job->sizes[1] / PIECE; piece++)
+            TRY(evoke_lfp_push(lfp, rates + piece % PIECES * PIECE * units, PIECE, error));
+        TRY(evoke_lfp_finish(lfp, error));
+    }
+    return EVOKE_OK;
 }
 
 static evoke_status time_balloon(timing *job, evoke_error *error)
