@@ -11,6 +11,7 @@ typedef struct {
     /* Spare lanes repeat the last chain, and write the same results to the same place. */
     evoke_agent *agent[LANES];
     size_t policy[LANES];
+    bool one_agent;
     const evoke_agent *lead; /* any of them, for what they have in common */
 
     matrix_slot *slots; /* [factor][slot] */
@@ -76,14 +77,5 @@ void KERNEL(block_load_transitions)(block *chains);
 
 /* states_lanes.c: resets the beliefs, runs the 16 sweeps, and leaves F in *score. */
 void KERNEL(block_update_states)(const block *chains, lanes *score);
-
-/* joint[s] becomes the product of the first `filled` entries with one more factor's belief. */
-INLINE void block_extend_joint(lanes *restrict joint, size_t filled, const lanes *restrict belief,
-                               size_t states)
-{
-    for (size_t s = states; s-- > 0;)
-        for (size_t i = 0; i < filled; i++)
-            joint[s * filled + i] = joint[i] * belief[s];
-}
 
 #endif

@@ -73,7 +73,11 @@ static void load(block *chains)
     const evoke_agent *lead = chains->lead;
     GATHER(chains->beliefs, lead->trace.horizon * lead->all_states, agent_beliefs(agent, k, 0));
     GATHER(chains->initial, lead->all_states, agent->trace.D);
-    GATHER(chains->evidence, (lead->trace.epochs + 1) * lead->joint_states, agent->evidence);
+    chains->one_agent = true;
+    for (size_t lane = 1; lane < LANES; lane++)
+        chains->one_agent &= chains->agent[lane] == chains->agent[0];
+    if (!chains->one_agent || lead->shape.factors == 1)
+        GATHER(chains->evidence, (lead->trace.epochs + 1) * lead->joint_states, agent->evidence);
     KERNEL(block_load_transitions)(chains);
 }
 
@@ -117,6 +121,15 @@ static lanes likelihood_novelty(const evoke_agent *agent, const lanes *joint)
     return sum;
 }
 
+/* joint[s] becomes the product of the first `filled` entries with one more factor's belief. */
+INLINE void extend_joint(lanes *restrict joint, size_t filled, const lanes *restrict belief,
+                         size_t states)
+{
+    for (size_t s = states; s-- > 0;)
+        for (size_t i = 0; i < filled; i++)
+            joint[s * filled + i] = joint[i] * belief[s];
+}
+
 static lanes expected_free_energy(const block *chains)
 {
     const evoke_agent *lead = chains->lead;
@@ -124,9 +137,8 @@ static lanes expected_free_energy(const block *chains)
     for (size_t j = lead->trace.epochs; j < lead->trace.horizon; j++) {
         joint[0] = lanes_all(1);
         for (size_t f = 0, size = 1; f < lead->shape.factors; size *= lead->shape.states[f++])
-            block_extend_joint(joint, size,
-                               chains->beliefs + j * lead->all_states + lead->first_state[f],
-                               lead->shape.states[f]);
+            extend_joint(joint, size, chains->beliefs + j * lead->all_states + lead->first_state[f],
+                         lead->shape.states[f]);
         GATHER(chains->utility, lead->joint_states, agent->table.utility + j * lead->joint_states);
         for (size_t s = 0; s < lead->joint_states; s++)
             G += joint[s] * chains->utility[s];
@@ -191,10 +203,13 @@ evoke_status KERNEL(infer)(evoke_engine *engine, evoke_agent *const *agents, siz
     block chains = {.lead = agents[0]};
     TRY(lay_out(engine, &chains, error));
     size_t filled = 0;
-    /* A vector's worth of agents goes through the policies together, to reuse their matrices. */
-    for (size_t first = 0; first < count; first += LANES)
+    /* A vector's worth of agents goes through the policies together, to reuse their matrices.
+     * With many joint states it pays better to go alone, so that all lanes share the evidence. */
+    const size_t abreast =
+        chains.lead->joint_states > 64 && chains.lead->shape.policies >= LANES ? 1 : LANES;
+    for (size_t first = 0; first < count; first += abreast)
         for (size_t k = 0; k < chains.lead->shape.policies; k++)
-            for (size_t member = first; member < smaller(count, first + LANES); member++) {
+            for (size_t member = first; member < smaller(count, first + abreast); member++) {
                 if (agents[member]->last_epoch[k] != chains.lead->trace.epochs)
                     continue;
                 chains.agent[filled] = agents[member];

@@ -208,47 +208,69 @@ static lanes dot(const lanes *a, const lanes *b, size_t count)
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-INLINE void average_out(const lanes *restrict whole, const lanes *restrict x, size_t n, size_t size,
-                        lanes *restrict averaged)
+/* An array over joint states: one for each lane, or one that all lanes share, which is an eighth
+ * of the size and stays in the cache. */
+typedef struct {
+    const lanes *own;
+    const double *shared;
+} joint_array;
+
+/* averaged[i] = the sum over s of whole[i * outer + s * inner] * x[s] */
+INLINE void average_sized(joint_array whole, size_t outer, size_t inner, const lanes *restrict x,
+                          size_t n, size_t size, lanes *averaged)
 {
-    for (size_t i = 0; i < size; i++) {
-        lanes sum = whole[i] * x[0];
+    for (size_t i = 0; whole.shared && i < size; i++) {
+        lanes sum = whole.shared[i * outer] * x[0];
         for (size_t s = 1; s < n; s++)
-            sum += whole[s * size + i] * x[s];
+            sum += whole.shared[i * outer + s * inner] * x[s];
+        averaged[i] = sum;
+    }
+    for (size_t i = 0; !whole.shared && i < size; i++) {
+        lanes sum = whole.own[i * outer] * x[0];
+        for (size_t s = 1; s < n; s++)
+            sum += whole.own[i * outer + s * inner] * x[s];
         averaged[i] = sum;
     }
 }
 
+/* Averages the first or last factor, of n states, out of an array. `size` values remain. */
+static joint_array average_out(joint_array whole, bool first, const lanes *x, size_t n, size_t size,
+                               lanes *averaged)
+{
+#define AVERAGE(n)                                                                                 \
+    (first ? average_sized(whole, n, 1, x, n, size, averaged)                                      \
+           : average_sized(whole, 1, size, x, n, size, averaged))
+    WITH_SIZE(n, AVERAGE, AVERAGE(n))
+    return (joint_array){averaged, NULL};
+}
+
 /* Visits every factor at an observed time. Factor f needs the evidence averaged over the new
  * beliefs before it and the old ones after it. Averaging out the later factors first, and keeping
- * each stage, serves all factors in about two passes over the joint states. */
+ * each stage, serves all factors in two to four passes over the joint states. */
 static void visit_observed(const block *chains, sweep_state *sweep, size_t j)
 {
     const evoke_agent *lead = chains->lead;
     const evoke_shape *shape = &lead->shape;
     const lanes *beliefs = chains->beliefs + j * lead->all_states;
-    const lanes *stage[EVOKE_MAX_PARTS]; /* stage[f] spans factors 0 to f */
+    joint_array stage[EVOKE_MAX_PARTS]; /* stage[f] spans factors 0 to f */
     lanes *spare = chains->partial;
     size_t size = lead->joint_states;
-    stage[shape->factors - 1] = chains->evidence + j * size;
-    for (size_t f = shape->factors - 1; f > 0; f--) {
-        const lanes *x = beliefs + lead->first_state[f];
+    const bool shared = shape->factors > 1 && chains->one_agent;
+    stage[shape->factors - 1] = (joint_array){
+        chains->evidence + j * size, shared ? chains->agent[0]->evidence + j * size : NULL};
+    for (size_t f = shape->factors - 1; f > 0; spare += size, f--) {
         size /= shape->states[f];
-#define AVERAGE(n) average_out(stage[f], x, n, size, spare)
-        WITH_SIZE(shape->states[f], AVERAGE, AVERAGE(shape->states[f]))
-        stage[f - 1] = spare;
-        spare += size;
+        stage[f - 1] = average_out(stage[f], false, beliefs + lead->first_state[f],
+                                   shape->states[f], size, spare);
     }
-    visit(chains, sweep, j, 0, stage[0]);
-    chains->joint[0] = lanes_all(1);
-    size = 1;
-    for (size_t f = 1; f < shape->factors; f++) {
-        block_extend_joint(chains->joint, size, beliefs + lead->first_state[f - 1],
-                           shape->states[f - 1]);
-        size *= shape->states[f - 1];
-        for (size_t s = 0; s < shape->states[f]; s++)
-            spare[s] = dot(stage[f] + s * size, chains->joint, size);
-        visit(chains, sweep, j, f, spare);
+    for (size_t f = 0, spanned = 1; f < shape->factors; f++) {
+        size = spanned *= shape->states[f];
+        for (size_t before = 0; before < f; before++) {
+            size /= shape->states[before];
+            stage[f] = average_out(stage[f], true, beliefs + lead->first_state[before],
+                                   shape->states[before], size, chains->joint);
+        }
+        visit(chains, sweep, j, f, stage[f].own);
     }
 }
 

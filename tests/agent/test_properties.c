@@ -60,6 +60,8 @@ static evoke_model varied_model(memory_pool *pool, int index)
         shape.actions[part] = 1 + evoke_random_bits(&random) % 3;
         shape.outcomes[part] = 2 + evoke_random_bits(&random) % 5;
     }
+    if (index == 38) /* large enough that each agent goes through the lanes alone */
+        shape.states[0] = shape.states[1] = shape.states[2] = 5;
     evoke_model model = random_model(pool, &random, shape, (unsigned)evoke_random_bits(&random));
     model.settings.tau = evoke_random_bits(&random) % 3 ? 4 : 2.5;
     model.settings.erp = evoke_random_bits(&random) % 3 ? 4 : 1.5;
