@@ -23,7 +23,9 @@ COMPILE = $(CC) -std=c17 -fopenmp -fPIC -fvisibility=hidden -fno-math-errno $(WA
 LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
 
 # A *_lanes.c file is a vector kernel, compiled once for each instruction set.
-ISAS := portable $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+# The compiler may not be installed yet, when `make setup` is among the goals.
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
+ISAS := portable $(if $(findstring x86_64,$(MACHINE)),avx2 avx512)
 KERNEL_CFLAGS ?= -O3
 ISA_FLAGS_avx2 = -DLANES_AVX2 -mavx2 -mfma
 ISA_FLAGS_avx512 = -DLANES_AVX512 -mavx512f -mavx512dq -mfma -mprefer-vector-width=512
