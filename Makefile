@@ -49,7 +49,7 @@ setup:
 	@sh make/setup.sh
 
 run: $(BUILD)/evoke
-	$(BUILD)/evoke run anhedonia --overwrite
+	$(BUILD)/evoke run anhedonia
 
 clean:
 	rm -rf $(BUILD)
