@@ -25,7 +25,7 @@ FILES = {
     "keys.yaml": numbered("k{i}: 1\n", 100_000),
     "joint.yaml": "epochs: 2\nmodalities: {m: 2}\nfactors:\n" + numbered("  f{i}: 10\n", 30),
     "fine.csv": "time,unit\n" + numbered("{i}e-9,1\n", 64),
-    "late.csv": EVENTS + "p,1,1,1e8,waiting,none,left\n",
+    "late.csv": EVENTS + "p,1,1,80000,waiting,none,left\n",
 }
 
 
@@ -41,7 +41,10 @@ FILES = {
         ("solve tmaze-model --trials 1000000", "lower --trials"),
         ("lfp fine.csv", "needs a filter of 1.65e+09 samples"),
         ("plot fine.csv --width 1200 --height 1200 --dpi 1200 --threads 1", "pixels"),
-        ("predict reversal-model --events late.csv --threads 1", "over 16777216 samples"),
+        (
+            "predict reversal-model --events late.csv --threads 1 --set lfp.step_ms=1",
+            "over 16777216 samples",
+        ),
     ],
 )
 def test_past_a_limit(line, says):
