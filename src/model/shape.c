@@ -112,7 +112,8 @@ static double estimate_bytes(const evoke_shape *shape)
     for (size_t g = 0; g < shape->modalities; g++)
         values += 4 * joint * (double)shape->outcomes[g];
     for (size_t f = 0; f < shape->factors; f++)
-        values += pow((double)shape->states[f], 2) * (4 * (double)shape->actions[f] + 16 * (epochs + 1));
+        values +=
+            pow((double)shape->states[f], 2) * (4 * (double)shape->actions[f] + 16 * (epochs + 1));
     return values * sizeof(double);
 }
 
