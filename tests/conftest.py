@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-
 # A shell starts background jobs deaf to Ctrl-C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
