@@ -11,7 +11,8 @@ typedef struct {
     /* Spare lanes repeat the last chain, and write the same results to the same place. */
     evoke_agent *agent[LANES];
     size_t policy[LANES];
-    bool one_agent;
+    bool shares_evidence; /* all lanes are one agent's: its evidence is read in place, not gathered
+                           */
     const evoke_agent *lead; /* any of them, for what they have in common */
 
     matrix_slot *slots; /* [factor][slot] */
@@ -21,10 +22,10 @@ typedef struct {
     lanes *beliefs; /* [time][state] */
     lanes *initial; /* [state] */
 
-    lanes *evidence;         /* [epoch][joint state] */
-    lanes *utility;          /* [joint state] */
-    lanes *updates, *errors; /* [iteration][time][state] */
-    lanes *joint, *partial;  /* [joint state], and that times the number of factors at most */
+    lanes *evidence;                 /* [epoch][joint state] */
+    lanes *utility;                  /* [joint state] */
+    lanes *updates, *errors;         /* [iteration][time][state] */
+    lanes *joint, *partial;          /* [joint state]; its stages of averaging, end to end */
     lanes *message, *ratio, *weight; /* [state] */
     lanes *outcomes;
     lanes *from_start,

@@ -73,10 +73,10 @@ static void load(block *chains)
     const evoke_agent *lead = chains->lead;
     GATHER(chains->beliefs, lead->trace.horizon * lead->all_states, agent_beliefs(agent, k, 0));
     GATHER(chains->initial, lead->all_states, agent->trace.D);
-    chains->one_agent = true;
+    chains->shares_evidence = lead->shape.factors > 1;
     for (size_t lane = 1; lane < LANES; lane++)
-        chains->one_agent &= chains->agent[lane] == chains->agent[0];
-    if (!chains->one_agent || lead->shape.factors == 1)
+        chains->shares_evidence &= chains->agent[lane] == chains->agent[0];
+    if (!chains->shares_evidence)
         GATHER(chains->evidence, (lead->trace.epochs + 1) * lead->joint_states, agent->evidence);
     KERNEL(block_load_transitions)(chains);
 }

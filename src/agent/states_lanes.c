@@ -255,9 +255,10 @@ static void visit_observed(const block *chains, sweep_state *sweep, size_t j)
     joint_array stage[EVOKE_MAX_PARTS]; /* stage[f] spans factors 0 to f */
     lanes *spare = chains->partial;
     size_t size = lead->joint_states;
-    const bool shared = shape->factors > 1 && chains->one_agent;
-    stage[shape->factors - 1] = (joint_array){
-        chains->evidence + j * size, shared ? chains->agent[0]->evidence + j * size : NULL};
+
+    stage[shape->factors - 1] =
+        (joint_array){chains->evidence + j * size,
+                      chains->shares_evidence ? chains->agent[0]->evidence + j * size : NULL};
     for (size_t f = shape->factors - 1; f > 0; spare += size, f--) {
         size /= shape->states[f];
         stage[f - 1] = average_out(stage[f], false, beliefs + lead->first_state[f],
