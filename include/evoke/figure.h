@@ -106,7 +106,7 @@ EVOKE_API uint32_t evoke_palette(size_t index);
 
 /* Draws a figure into memory; free *bytes with free(). The same figure gives the same bytes.
  * No text overlaps or is cut off: it is wrapped, turned or thinned to fit, and a figure that is too
- * small for its text is refused. Several threads may draw at once.
+ * small for its text is refused. Several threads may call it; they take turns.
  * PDF keeps text as text, and is dated 1 January 2000; SVG has it as outlines. Limits: 2000 mm
  * wide, 5000 mm high, 2400 dpi, 150 million pixels, 200 panels, 400 plots in each, 200 nodes in a
  * plot. */

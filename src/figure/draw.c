@@ -29,8 +29,13 @@ evoke_status evoke_figure_draw(const evoke_figure *figure, evoke_figure_format f
     if (!stream)
         return OUT_OF_MEMORY(error);
     figure_page page = {0};
-    evoke_status status = draw(&page, figure, format, stream, error);
-    pool_free(&page.pool);
+    evoke_status status;
+/* cairo shares its fonts between threads, and a PDF drawn beside others can come out otherwise. */
+#pragma omp critical(evoke_drawing)
+    {
+        status = draw(&page, figure, format, stream, error);
+        pool_free(&page.pool);
+    }
     const bool lost = ferror(stream);
     if ((fclose(stream) != 0 || lost) && status == EVOKE_OK)
         status = OUT_OF_MEMORY(error);

@@ -79,7 +79,6 @@ static evoke_status draw_all(const command_job *job, drawing *drawings, size_t c
                              figure_files *files, evoke_error *error)
 {
     shared_progress progress = {.listener = job->listener, .total = count};
-#pragma omp parallel for schedule(dynamic) num_threads(job->threads)
     for (size_t i = 0; i < count; i++) {
         evoke_error failure;
         evoke_status status = progress_check(&progress, &failure);
