@@ -11,10 +11,10 @@ MAKEFLAGS += --jobs=$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules
 VERSION := $(shell sed -n 's/^.define EVOKE_VERSION "\(.*\)"/\1/p' include/evoke/base.h)
 
 # Expanded late, so that `make setup run` asks for them after they are installed.
-# libcsv has no pkg-config file, and conda-forge's for matio asks for one of HDF5 that is not there.
+# conda-forge's pkg-config file for matio asks for one of HDF5 that is not there.
 LIBRARIES = fftw3 gsl libpng pangocairo yaml-0.1 jansson zlib
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lmatio -lcsv -lstdc++ -lm
+LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lmatio -lstdc++ -lm
 PREPROCESS = -Iinclude -Isrc $(LIBRARY_FLAGS) -D_GNU_SOURCE $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral \
 	$(if $(findstring clang,$(CC)),,-Wno-format-truncation) $(WERROR)

@@ -1,5 +1,4 @@
-/* Philox 4x64-10 (Salmon et al. 2011), through Random123. */
-#include <Random123/philox.h>
+/* Philox 4x64-10 (Salmon et al. 2011, section 4.3). */
 #include <evoke/base.h>
 #include <math.h>
 #include <string.h>
@@ -20,15 +19,25 @@ evoke_random evoke_random_stream(uint64_t seed, const char *group, uint64_t agen
                           .counter = {0, agent, hash_name(purpose), 0}};
 }
 
+static void philox(const uint64_t counter[4], const uint64_t key[2], uint64_t drawn[4])
+{
+    uint64_t a = counter[0], b = counter[1], c = counter[2], d = counter[3];
+#pragma GCC unroll 10
+    for (uint64_t round = 0; round < 10; round++) {
+        const __uint128_t first = (__uint128_t)a * 0xD2E7470EE14C6C93,
+                          second = (__uint128_t)c * 0xCA5A826395121157;
+        a = (uint64_t)(second >> 64) ^ b ^ (key[0] + round * 0x9E3779B97F4A7C15);
+        b = (uint64_t)second;
+        c = (uint64_t)(first >> 64) ^ d ^ (key[1] + round * 0xBB67AE8584CAA73B);
+        d = (uint64_t)first;
+    }
+    memcpy(drawn, (uint64_t[]){a, b, c, d}, 4 * sizeof *drawn);
+}
+
 uint64_t evoke_random_bits(evoke_random *random)
 {
     if (random->remaining == 0) {
-        philox4x64_ctr_t counter;
-        philox4x64_key_t key;
-        memcpy(counter.v, random->counter, sizeof counter.v);
-        memcpy(key.v, random->key, sizeof key.v);
-        const philox4x64_ctr_t drawn = philox4x64(counter, key);
-        memcpy(random->ready, drawn.v, sizeof drawn.v);
+        philox(random->counter, random->key, random->ready);
         random->counter[0]++;
         random->remaining = 4;
     }

@@ -1,7 +1,8 @@
 #include "export/atlas.h"
 
+#include "io/nifti.h"
+
 #include <math.h>
-#include <nifti/nifti1.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -50,7 +51,7 @@ static size_t read_value(int type, const char *bytes, size_t index, double *valu
     return 0;
 }
 
-static void read_qform(const nifti_1_header *header, double to_mni[3][4])
+static void read_qform(const nifti_header *header, double to_mni[3][4])
 {
     const double b = header->quatern_b, c = header->quatern_c, d = header->quatern_d,
                  a = sqrt(fmax(0, 1 - b * b - c * c - d * d));
@@ -66,8 +67,7 @@ static void read_qform(const nifti_1_header *header, double to_mni[3][4])
     }
 }
 
-static evoke_status read_affine(const nifti_1_header *header, label_atlas *atlas,
-                                evoke_error *error)
+static evoke_status read_affine(const nifti_header *header, label_atlas *atlas, evoke_error *error)
 {
     const float *rows[3] = {header->srow_x, header->srow_y, header->srow_z};
     double(*m)[4] = atlas->to_mni, cofactors[3][3], determinant = 0;
@@ -95,7 +95,7 @@ static evoke_status read_affine(const nifti_1_header *header, label_atlas *atlas
 evoke_status atlas_read(memory_pool *pool, file_content file, label_atlas *atlas,
                         evoke_error *error)
 {
-    nifti_1_header header = {0};
+    nifti_header header = {0};
     double value = 0;
     size_t count = 1;
     *atlas = (label_atlas){.name = file.name};

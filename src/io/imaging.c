@@ -1,6 +1,7 @@
 #include "io/imaging.h"
 
-#include <nifti/nifti1.h>
+#include "io/nifti.h"
+
 #include <stdio.h>
 #include <zlib.h>
 
@@ -69,21 +70,21 @@ void brainvision_write(memory_pool *pool, const char *stem, const evoke_trace *c
 }
 
 static evoke_status make_header(const nifti_grid *grid, size_t scans, double tr, short space,
-                                nifti_1_header *header, evoke_error *error)
+                                nifti_header *header, evoke_error *error)
 {
     const float mm = (float)grid->voxel_mm, x = (float)grid->origin[0], y = (float)grid->origin[1],
                 z = (float)grid->origin[2];
     if (scans > INT16_MAX)
         return REFUSE(error, "a run has %zu scans and NIfTI holds %d at most; use a longer TR",
                       scans, INT16_MAX);
-    *header = (nifti_1_header){
+    *header = (nifti_header){
         .sizeof_hdr = sizeof *header,
         .dim = {4, (short)grid->sizes[0], (short)grid->sizes[1], (short)grid->sizes[2],
                 (short)scans, 1, 1, 1},
         .pixdim = {1, mm, mm, mm, (float)tr, 1, 1, 1},
         .datatype = NIFTI_TYPE_FLOAT32,
         .bitpix = 32,
-        .vox_offset = sizeof *header + sizeof(nifti1_extender),
+        .vox_offset = sizeof *header + sizeof(nifti_extender),
         .scl_slope = 1,
         .xyzt_units = NIFTI_UNITS_MM | NIFTI_UNITS_SEC,
         .qform_code = space,
@@ -104,11 +105,11 @@ static evoke_status make_header(const nifti_grid *grid, size_t scans, double tr,
 evoke_status nifti_write(text_buffer *bytes, const evoke_trace *voxels, size_t count,
                          double baseline, evoke_error *error)
 {
-    nifti_1_header header;
+    nifti_header header;
     TRY(make_header(&(nifti_grid){.sizes = {count, 1, 1}, .voxel_mm = 1}, voxels->samples,
                     voxels->step_seconds, NIFTI_XFORM_SCANNER_ANAT, &header, error));
     text_add_bytes(bytes, &header, sizeof header);
-    text_add_bytes(bytes, &(nifti1_extender){{0}}, sizeof(nifti1_extender));
+    text_add_bytes(bytes, &(nifti_extender){{0}}, sizeof(nifti_extender));
     add_floats(bytes, voxels, count, baseline);
     return EVOKE_OK;
 }
@@ -143,7 +144,7 @@ evoke_status nifti_begin(text_buffer *bytes, const nifti_grid *grid, size_t scan
                          nifti_stream **stream, evoke_error *error)
 {
     enum { GZIP_WINDOW = 16 + MAX_WBITS, LEVEL = 2, MEMORY_LEVEL = 8 };
-    nifti_1_header header;
+    nifti_header header;
     nifti_stream *made;
     if (scans == 0)
         return REFUSE(error, "a run ends before its first scan; use a shorter TR");
@@ -157,7 +158,7 @@ evoke_status nifti_begin(text_buffer *bytes, const nifti_grid *grid, size_t scan
     TRY(pool_adopt(bytes->pool, &made->zip, end_zip, error));
     *stream = made;
     TRY(add_zipped(&made->zip, &header, sizeof header, false, bytes, error));
-    return add_zipped(&made->zip, &(nifti1_extender){{0}}, sizeof(nifti1_extender), false, bytes,
+    return add_zipped(&made->zip, &(nifti_extender){{0}}, sizeof(nifti_extender), false, bytes,
                       error);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 
-#include <csv.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { HEADER_SEARCH_ROWS = 100, MOST_CELLS = 1 << 28 };
@@ -18,20 +18,19 @@ typedef struct {
     name_list fields;
     LIST(record) records;
     size_t line, first_field, first_line;
-    bool by_spaces, ours;
-    evoke_status status;
-    evoke_error *error;
+    char separator, padding;
+    bool ours, quotes;
 } splitter;
 
-static evoke_status keep_field(splitter *split, const char *bytes, size_t length,
-                               evoke_error *error)
+/* The field has been copied to the storage. */
+static evoke_status keep_field(splitter *split, size_t length, evoke_error *error)
 {
-    /* text_cell guards formulas with an apostrophe. */
-    const size_t guard = length > 1 && bytes[0] == '\'' && strchr("=+-@\t\r'", bytes[1]);
-    APPEND(split->fields, split->pool, split->storage);
-    if (length)
-        memcpy(split->storage, bytes + guard, length - guard);
+    char *field = split->storage;
+    field[length] = '\0';
     split->storage += length + 1;
+    /* text_cell guards formulas with an apostrophe. */
+    const size_t guard = length > 1 && field[0] == '\'' && strchr("=+-@\t\r'", field[1]);
+    APPEND(split->fields, split->pool, field + guard);
     return EVOKE_OK;
 }
 
@@ -45,51 +44,84 @@ static evoke_status keep_record(splitter *split, evoke_error *error)
     if (found.count)
         APPEND(split->records, split->pool, found);
     split->first_field = split->fields.count;
-    split->first_line = 0;
     return EVOKE_OK;
 }
 
-static void on_field(void *bytes, size_t length, void *context)
-{
-    splitter *split = context;
-    if (split->status == EVOKE_OK && (bytes || !split->by_spaces))
-        split->status = keep_field(split, bytes ? bytes : "", length, split->error);
-}
-
-static void on_record(int terminator, void *context)
-{
-    (void)terminator;
-    splitter *split = context;
-    if (split->status == EVOKE_OK)
-        split->status = keep_record(split, split->error);
-}
-
 /* A line with no quote, apostrophe or space is only cut at its separators, which is most of the
- * lines of any large table. libcsv takes five times as long over them. */
-static evoke_status keep_bare_line(splitter *split, const char *line, size_t length, char separator,
+ * lines of any large table. */
+static evoke_status keep_bare_line(splitter *split, const char *line, size_t length,
                                    evoke_error *error)
 {
     char *field = memcpy(split->storage, line, length), *end = field + length;
     RESERVE(split->fields, split->pool, split->fields.count + length + 1);
     const char **next = split->fields.items + split->fields.count;
-    for (char *cut; (cut = memchr(field, separator, (size_t)(end - field))); field = cut + 1) {
+    for (char *cut; (cut = memchr(field, split->separator, (size_t)(end - field)));
+         field = cut + 1) {
         *next++ = field;
         *cut = '\0';
     }
     *next++ = field;
     split->fields.count = (size_t)(next - split->fields.items);
+    *end = '\0';
     split->storage = end + 1;
     return keep_record(split, error);
 }
 
-static int is_tab(unsigned char byte)
+static const char *past_padding(const splitter *split, const char *at)
 {
-    return byte == '\t';
+    while (*at == split->padding)
+        at++;
+    return at;
 }
 
-static int is_space(unsigned char byte)
+static bool ends_field(const splitter *split, char byte)
 {
-    return byte == ' ';
+    return byte == split->separator || byte == '\n' || byte == '\r' || !byte;
+}
+
+/* As RFC 4180 has it, but a lone quote is text unless only padding follows it in the field. Returns
+ * the field's end, or null if it never closes. */
+static const char *copy_quoted(splitter *split, const char *at, size_t *length)
+{
+    char *next = split->storage;
+    for (at++; *at; *next++ = *at++) {
+        if (at[0] == '"' && at[1] == '"')
+            at++;
+        else if (*at == '"' && ends_field(split, *past_padding(split, at + 1))) {
+            *length = (size_t)(next - split->storage);
+            return past_padding(split, at + 1);
+        } else
+            split->line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    }
+    return NULL;
+}
+
+static const char *copy_unquoted(splitter *split, const char *at, size_t *length)
+{
+    char *next = split->storage;
+    while (!ends_field(split, *at))
+        *next++ = *at++;
+    while (next > split->storage && next[-1] == split->padding)
+        next--;
+    *length = (size_t)(next - split->storage);
+    return at;
+}
+
+/* Moves `at` to the end of the record's last line, or to null if a quote is never closed. */
+static evoke_status keep_any_record(splitter *split, const char **at, evoke_error *error)
+{
+    for (;; ++*at) {
+        const char *start = past_padding(split, *at);
+        const bool quoted = split->quotes && *start == '"';
+        size_t length;
+        *at = quoted ? copy_quoted(split, start, &length) : copy_unquoted(split, start, &length);
+        if (!*at)
+            return EVOKE_OK;
+        if (length || quoted || split->separator != ' ')
+            TRY(keep_field(split, length, error));
+        if (**at != split->separator)
+            return keep_record(split, error);
+    }
 }
 
 /* With tabs, a quotation mark may be plain text. It is, in all of a file, if any cell opens one
@@ -112,48 +144,33 @@ static bool quotes_are_text(const char *bytes)
     return false;
 }
 
-/* libcsv counts no lines, so it is fed one at a time. A quote left open swallows the lines after
- * it, which is an error if the whole file was wanted. */
+/* A quote left open swallows the lines after it, which is an error if the whole file was wanted. */
 static evoke_status split_lines(file_content file, char separator, size_t most_records,
-                                splitter *split)
+                                splitter *split, evoke_error *error)
 {
-    evoke_error *error = split->error;
     ALLOCATE(split->storage, split->pool, file.size + 2);
     /* A guess that spares most tables a move; what goes unused is never touched. */
     RESERVE(split->fields, split->pool, file.size / 6);
-    struct csv_parser parser;
-    if (csv_init(&parser, CSV_REPALL_NL | CSV_STRICT_FINI | CSV_EMPTY_IS_NULL) != 0)
-        return OUT_OF_MEMORY(error);
-    csv_set_delim(&parser, (unsigned char)separator);
-    split->by_spaces = separator == ' ';
-    csv_set_space_func(&parser, split->by_spaces ? is_tab : is_space);
-    if (separator == '\t' && !split->ours && quotes_are_text(file.bytes))
-        csv_set_quote(&parser, '\0');
-    csv_set_blk_size(&parser, 1 << 16);
-    const char *line = file.bytes, *end = file.bytes + file.size;
-    while (line < end && split->status == EVOKE_OK && split->records.count < most_records) {
-        const size_t bare = strcspn(line, split->by_spaces ? "\r\n\"' \t" : "\r\n\"' "),
-                     text = bare + strcspn(line + bare, "\r\n"),
-                     length =
-                         text + (line[text] == '\r' && line[text + 1] == '\n' ? 2 : !!line[text]);
-        split->line++;
-        if (!split->first_line)
-            split->first_line = split->line;
-        if (bare == text && split->first_line == split->line)
-            split->status = keep_bare_line(split, line, text, separator, error);
-        else if (csv_parse(&parser, line, length, on_field, on_record, split) != length)
-            split->status = OUT_OF_MEMORY(error);
-        line += length;
+    split->separator = separator;
+    split->padding = separator == ' ' ? '\t' : ' ';
+    split->quotes = separator != '\t' || split->ours || !quotes_are_text(file.bytes);
+    const char *at = file.bytes;
+    while (*at && split->records.count < most_records) {
+        const size_t bare = strcspn(at, separator == ' ' ? "\r\n\"' \t" : "\r\n\"' ");
+        split->first_line = ++split->line;
+        if (strchr("\r\n", at[bare])) {
+            TRY(keep_bare_line(split, at, bare, error));
+            at += bare;
+        } else
+            TRY(keep_any_record(split, &at, error));
+        if (!at && most_records == SIZE_MAX)
+            return REFUSE(error, "%s:%zu: a quote is opened and never closed", file.name,
+                          split->first_line);
+        if (!at)
+            break;
+        at += at[0] == '\r' && at[1] == '\n' ? 2 : !!*at;
     }
-    const size_t open_line = split->first_line;
-    if (split->status == EVOKE_OK) {
-        csv_parse(&parser, "\n", 1, on_field, on_record, split);
-        if (split->first_line && most_records == SIZE_MAX)
-            split->status =
-                REFUSE(error, "%s:%zu: a quote is opened and never closed", file.name, open_line);
-    }
-    csv_free(&parser);
-    return split->status;
+    return EVOKE_OK;
 }
 
 static bool names_column(const char *heading, const char *name)
@@ -243,14 +260,14 @@ typedef struct {
 static evoke_status try_separator(memory_pool *scratch, file_content file, char separator,
                                   const char *expected, header_guess *best, evoke_error *error)
 {
-    splitter split = {.pool = scratch, .error = error};
+    splitter split = {.pool = scratch};
     const char *end = file.bytes;
     for (size_t lines = 0; *end && lines < 8 * HEADER_SEARCH_ROWS; lines++)
         end += 1 + strcspn(end + 1, "\r\n");
     file.size = smaller(file.size, (size_t)(end - file.bytes) + 2);
     file.bytes = pool_copy(scratch, file.bytes, file.size);
     TRY(pool_check(scratch, error));
-    TRY(split_lines(file, separator, HEADER_SEARCH_ROWS, &split));
+    TRY(split_lines(file, separator, HEADER_SEARCH_ROWS, &split, error));
     for (size_t i = 0; i < split.records.count; i++) {
         const record *row = &split.records.items[i];
         header_guess guess = {0, row->count, row->line, separator};
@@ -369,8 +386,8 @@ static evoke_status parse(memory_pool *pool, file_content file, const char *expe
     TRY(file_as_text(&file, error));
     if (expected)
         TRY(find_header(file, expected, &guess, error));
-    splitter split = {.pool = pool, .ours = !expected, .error = error};
-    TRY(split_lines(file, guess.separator, SIZE_MAX, &split));
+    splitter split = {.pool = pool, .ours = !expected};
+    TRY(split_lines(file, guess.separator, SIZE_MAX, &split, error));
     *table = (data_table){
         .pool = pool, .name = file.name, .header_line = guess.line, .separator = guess.separator};
     const record *header = split.records.items, *end = header + split.records.count;
