@@ -10,21 +10,48 @@ PYTHON ?= python3
 MAKEFLAGS += --jobs=$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules
 VERSION := $(shell sed -n 's/^.define EVOKE_VERSION "\(.*\)"/\1/p' include/evoke/base.h)
 
-# Expanded late, so that `make setup run` asks for them after they are installed.
-# conda-forge's pkg-config file for matio asks for one of HDF5 that is not there.
-LIBRARIES = fftw3 gsl libpng pangocairo yaml-0.1 jansson zlib
-LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
-LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lmatio -lstdc++ -lm
-PREPROCESS = -Iinclude -Isrc $(LIBRARY_FLAGS) -D_GNU_SOURCE $(CPPFLAGS)
-WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral \
-	$(if $(findstring clang,$(CC)),,-Wno-format-truncation) $(WERROR)
-COMPILE = $(CC) -std=c17 -fopenmp -fPIC -fvisibility=hidden -fno-math-errno $(WARNINGS) \
-	$(PREPROCESS) $(CFLAGS) -MMD -MP
-LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS)
-
-# A *_lanes.c file is a vector kernel, compiled once for each instruction set.
 # The compiler may not be installed yet, when `make setup` is among the goals.
 MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
+MACOS := $(findstring darwin,$(MACHINE))$(findstring macos,$(MACHINE))
+CLANG := $(findstring clang,$(shell $(CC) --version 2>/dev/null))
+
+# What differs between the systems. Apple's `ld -r` makes the private names local by itself.
+SERIES := $(basename $(VERSION))
+ifeq ($(MACOS),)
+OBJCOPY ?= objcopy
+shared_name = libevoke.so$(1)
+SHARED = -shared -Wl,-soname,$(SONAME),--version-script=make/exports.map
+MERGE = $(LD) -r -d $(1) -o $(2) && \
+	$(OBJCOPY) --localize-hidden --wildcard --localize-symbol='.gomp_*' $(2)
+else
+shared_name = libevoke$(1).dylib
+SHARED = -dynamiclib -Wl,-install_name,@rpath/$(SONAME)
+MERGE = $(LD) -r $(1) -o $(2)
+# Apple's Clang has OpenMP, but neither the option for it nor its library.
+OPENMP_FLAGS = $(if $(CLANG),-Xclang) -fopenmp
+OPENMP_LINKS = $(if $(CLANG),-lomp,-fopenmp)
+CXX_LINKS = $(if $(CLANG),-lc++,-lstdc++)
+endif
+SONAME := $(call shared_name,.$(SERIES))
+OPENMP_FLAGS ?= -fopenmp
+OPENMP_LINKS ?= -fopenmp
+CXX_LINKS ?= -lstdc++
+
+# Expanded late, so that `make setup run` asks for them after they are installed.
+# conda-forge's pkg-config file for matio asks for one of HDF5 that is not there.
+LIBRARIES = fftw3 gsl libpng pangocairo fontconfig yaml-0.1 jansson zlib
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES)))
+LIBRARY_LINKS = $(shell pkg-config --libs $(LIBRARIES)) -lmatio $(CXX_LINKS) $(OPENMP_LINKS) \
+	$(LDLIBS) -ldl -lm
+PREPROCESS = -Iinclude -Isrc $(LIBRARY_FLAGS) -D_GNU_SOURCE $(CPPFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral \
+	$(if $(CLANG),,-Wno-format-truncation) $(WERROR)
+# Clang would fuse multiplications and additions, which only the kernels are written for.
+COMPILE = $(CC) -std=c17 $(OPENMP_FLAGS) -fPIC -fvisibility=hidden -fno-math-errno $(WARNINGS) \
+	$(if $(CLANG),-ffp-contract=off) $(PREPROCESS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
+
+# A *_lanes.c file is a vector kernel, compiled once for each instruction set.
 ISAS := portable $(if $(findstring x86_64,$(MACHINE)),avx2 avx512)
 KERNEL_CFLAGS ?= -O3
 ISA_FLAGS_avx2 = -DLANES_AVX2 -mavx2 -mfma
@@ -82,18 +109,17 @@ $(BUILD)/shipped_texts.o: make/embed.sh $(SHIPPED) | $(AFTER_SETUP)
 # One object with the private names made local, so that they cannot clash with a caller's.
 $(BUILD)/libevoke.a: $(OBJECTS)
 	@echo "AR $@"
-	@$(LD) -r -d $^ -o $(BUILD)/libevoke.o
-	@objcopy --localize-hidden --wildcard --localize-symbol='.gomp_*' $(BUILD)/libevoke.o
+	@$(call MERGE,$^,$(BUILD)/libevoke.o)
 	@rm -f $@ && $(AR) rcs $@ $(BUILD)/libevoke.o
 
-SONAME := libevoke.so.$(basename $(VERSION))
+# It has this name on every system, until it is installed.
 $(BUILD)/libevoke.so: $(OBJECTS)
 	@echo "LD $@"
-	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script=make/exports.map $^ \
-		$(LIBRARY_LINKS) -o $@
+	@$(LINK) $(SHARED) $^ $(LIBRARY_LINKS) -o $@
 	@ln -sf libevoke.so $(BUILD)/$(SONAME)
 
-$(BUILD)/evoke: $(COMMANDS:%.c=$(BUILD)/%.o) $(BUILD)/libevoke.a
+COMMAND_LIBRARY ?= libevoke.a
+$(BUILD)/evoke: $(COMMANDS:%.c=$(BUILD)/%.o) $(BUILD)/$(COMMAND_LIBRARY)
 	@echo "LD $@"
 	@$(LINK) $^ $(LIBRARY_LINKS) -o $@
 

@@ -1,4 +1,4 @@
-# What evoke needs to build, for a user without root. docs/install.md has the steps.
+# All that evoke needs to build and run, for a user without root. docs/install.md has the steps.
 name: evoke
 channels: [conda-forge]
 dependencies:
@@ -11,11 +11,17 @@ dependencies:
   - libpng
   - cairo
   - pango
+  - fontconfig
   - glib
-  - expat
+  - expat # pkg-config asks for this and the next, on behalf of cairo
   - xorg-xorgproto
   - yaml
   - jansson
   - libmatio
   - zlib
-  - fonts-conda-forge
+  - mscorefonts # Arial
+  - font-ttf-dejavu # the signs that Arial lacks
+  - python>=3.10
+  - pip
+  - numpy>=1.24
+  - pandas>=2

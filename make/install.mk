@@ -3,7 +3,7 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 HEADERS := $(wildcard include/evoke/*.h)
-SHARED_NAME := libevoke.so.$(VERSION)
+SHARED_NAME := $(call shared_name,.$(VERSION))
 
 # Quoted, so that a prefix may hold spaces.
 TO_PREFIX = '$(DESTDIR)$(PREFIX)'
@@ -24,14 +24,15 @@ install: all
 	install -m 644 $(BUILD)/libevoke.a $(TO_LIBDIR)
 	install -m 755 $(BUILD)/libevoke.so $(TO_LIBDIR)/$(SHARED_NAME)
 	ln -sf $(SHARED_NAME) $(TO_LIBDIR)/$(SONAME)
-	ln -sf $(SONAME) $(TO_LIBDIR)/libevoke.so
-	sh make/pkgconfig.sh '$(PREFIX)' '$(LIBDIR)' $(VERSION) '$(LDFLAGS) $(LIBRARY_LINKS) -fopenmp' \
+	ln -sf $(SONAME) $(TO_LIBDIR)/$(call shared_name,)
+	sh make/pkgconfig.sh '$(PREFIX)' '$(LIBDIR)' $(VERSION) '$(LDFLAGS) $(LIBRARY_LINKS)' \
 		> $(TO_LIBDIR)/pkgconfig/evoke.pc
 	chmod 644 $(TO_LIBDIR)/pkgconfig/evoke.pc
 
 uninstall:
 	rm -f $(addprefix $(TO_PREFIX)/,bin/evoke share/man/man1/evoke.1 $(HEADERS)) \
-		$(addprefix $(TO_LIBDIR)/,libevoke.a libevoke.so $(SONAME) $(SHARED_NAME) pkgconfig/evoke.pc)
+		$(addprefix $(TO_LIBDIR)/,libevoke.a $(call shared_name,) $(SONAME) $(SHARED_NAME) \
+		pkgconfig/evoke.pc)
 	rmdir $(TO_PREFIX)/include/evoke 2>/dev/null || true
 
 # Of the last commit, so that a tarball is always of a version that can be named.

@@ -13,8 +13,12 @@ $(VENV)/ready: tests/requirements.txt | $(AFTER_SETUP)
 
 $(CHECK_OBJECTS): CPPFLAGS += -Itests
 
-# So that tests/command/test_memory.c can make our own allocations fail.
+# So that tests/command/test_memory.c can make our own allocations fail. Apple's linker cannot.
+ifeq ($(MACOS),)
 $(BUILD)/check: LINK += -Wl,--wrap=posix_memalign,--wrap=calloc
+else
+CHECK_OBJECTS := $(filter-out %/test_memory.o,$(CHECK_OBJECTS))
+endif
 $(BUILD)/check: $(CHECK_OBJECTS) $(OBJECTS)
 	@echo "LD $@"
 	@$(LINK) $^ $(LIBRARY_LINKS) $(shell pkg-config --libs check) -o $@

@@ -116,10 +116,11 @@ static memo_entry add(memo *table, memo_slot *slot, const memo_piece *key, size_
     char *start = memo_take(table, sizeof sizes + padded(sizes.key) + sizes.payload);
     if (!start)
         return (memo_entry){0};
-    char *next = mempcpy(start, &sizes, sizeof sizes), *payload = next + padded(sizes.key);
-    for (size_t i = 0; i < pieces; i++)
+    memcpy(start, &sizes, sizeof sizes);
+    char *next = start + sizeof sizes, *payload = next + padded(sizes.key);
+    for (size_t i = 0; i < pieces; next += key[i++].size)
         if (key[i].size)
-            next = mempcpy(next, key[i].bytes, key[i].size);
+            memcpy(next, key[i].bytes, key[i].size);
     slot->offset = (uint32_t)(payload - table->ring);
     slot->name = table->written - padded(sizes.payload);
     return (memo_entry){slot->name, payload, true};

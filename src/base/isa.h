@@ -15,7 +15,7 @@ enum { MOST_LANES = 8 };
                                : name##_portable)
 #else
 #define DECLARE_KERNEL(type, name) type name##_portable
-#define CHOOSE_KERNEL(name, isa) name##_portable
+#define CHOOSE_KERNEL(name, isa) ((void)(isa), name##_portable)
 #endif
 
 EVOKE_CHECKED evoke_status isa_require(evoke_isa isa, evoke_error *error);

@@ -30,8 +30,10 @@ static pool_block *new_block(size_t bytes)
         memset(memory, 0, bytes);
     if (!memory)
         return NULL;
+#ifdef MADV_HUGEPAGE
     if (bytes >= 2 * (size_t)HUGE_PAGE)
         madvise(align_up(memory, HUGE_PAGE), (bytes / HUGE_PAGE - 1) * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
     pool_block *block = (pool_block *)(void *)align_up(memory, ALIGNMENT);
     block->allocation = memory;
     return block;

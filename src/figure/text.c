@@ -1,5 +1,7 @@
 #include "figure/text.h"
 
+#include "figure/fonts.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -75,6 +77,7 @@ evoke_status text_open(typesetter *setter, const char *font, memory_pool *pool, 
 {
     TRY(error_place(check_text(font, error), error, "font"));
     *setter = (typesetter){.error = error};
+    fonts_prepare();
     /* Pango keeps a font map for each thread. */
     setter->context = pango_font_map_create_context(pango_cairo_font_map_get_default());
     TRY(pool_adopt(pool, setter->context, g_object_unref_release, error));

@@ -13,7 +13,8 @@ char *digits_rounded(char text[DIGITS_ROOM], double number, int digits); /* as %
 char *digits_exact(char text[DIGITS_ROOM], double number); /* the fewest that read back */
 
 /* Reads as much as makes a number, which has no '+' before it and may be inf or nan. Returns where
- * it stopped; null if there is no number, or if it is too large or too small for a double. */
+ * it stopped; null if there is no number, or if it is too large or too small for a double.
+ * There must be a zero at `end`. */
 const char *digits_read(const char *text, const char *end, double *number);
 
 #ifdef __cplusplus

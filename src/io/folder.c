@@ -12,6 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#define st_atim st_atimespec
+#define st_ctim st_ctimespec
+#define st_mtim st_mtimespec
+#endif
+
 #define LISTING "files.txt"
 #define HEADING "# files that evoke wrote for result "
 #define DRAFT ".evoke-draft-"
@@ -65,7 +71,9 @@ static int start_writeback(const char *path, const struct stat *about, int kind,
     (void)about, (void)place;
     const int descriptor = kind == FTW_F ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor >= 0) {
+#ifdef SYNC_FILE_RANGE_WRITE
         sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
         close(descriptor);
     }
     return 0;

@@ -126,7 +126,7 @@ void text_rounded(text_buffer *text, double number)
 
 double number_as_rounded(double number)
 {
-    char digits[DIGITS_ROOM];
+    char digits[DIGITS_ROOM] = {0};
     digits_read(digits, digits_rounded(digits, number, ROUNDED_DIGITS), &number);
     return number;
 }

@@ -42,7 +42,7 @@ static evoke_status add_columns(plotter *from, const char *file, bool scaled, ev
                                                           rows_text(rows, 0, "run")),
                                      .grid = {rows.count, names.count, values, NULL, 0,
                                               (double)names.count - 1, scaled,
-                                              (double)(rows.count - !scaled)}});
+                                              (double)(rows.count - !scaled), false}});
     return EVOKE_OK;
 }
 
