@@ -42,6 +42,7 @@ conda: $(CONDA_TOOLS)/ready
 
 $(BUILD)/bare/ready:
 	@sh make/setup.sh debootstrap
+	rm -rf --one-file-system $(@D)
 	debootstrap --variant=minbase --include=python3,python3-pip bookworm $(@D)
 	@touch $@
 

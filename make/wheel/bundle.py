@@ -12,12 +12,14 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import auditwheel.main
 import auditwheel.policy
 
 HERE, PREFIX = Path(__file__).parent, Path(sys.prefix)
 Package = dict[str, Any]
+Files = dict[str, tuple[Path, Package]]
 
 # manylinux takes GLib, X11, zlib and more for granted, but a bare system lacks them.
 C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|resolv|util)\.so")
@@ -39,6 +41,7 @@ COMPATIBLE = {
     "GPL-2.0-or-later",
     "GPL-3.0-only WITH GCC-exception-3.1",
     "GPL-3.0-or-later",
+    "LGPL-2.0-or-later",
     "LGPL-2.1-only",
     "LGPL-2.1-only or MPL-1.1",
     "LGPL-2.1-or-later",
@@ -90,16 +93,18 @@ def add_libraries(wheel: Path, folder: Path) -> Path:
     return only(folder.iterdir())
 
 
-def add_fonts(folder: Path, files: dict[str, tuple[Path, Package]]) -> None:
-    (folder / "rules").mkdir(parents=True)
-    shutil.copy(HERE / "fonts.conf", folder)
+def add_fonts(folder: Path, files: Files) -> None:
+    folder.mkdir()
     for name in FONTS:
         shutil.copy(files[name][0], folder)
+    settings = ElementTree.parse(HERE / "fonts.conf")
     for name in RULES:
-        shutil.copy(PREFIX / f"etc/fonts/conf.d/{name}.conf", folder / "rules")
+        rules = ElementTree.parse(PREFIX / f"etc/fonts/conf.d/{name}.conf").getroot()
+        settings.getroot().extend(rules)
+    settings.write(folder / "fonts.conf")
 
 
-def installed_files(*prefixes: Path) -> dict[str, tuple[Path, Package]]:
+def installed_files(*prefixes: Path) -> Files:
     """By a file's name: where it is, and the conda package that it came in."""
     files = {}
     for prefix in prefixes:
@@ -111,27 +116,22 @@ def installed_files(*prefixes: Path) -> dict[str, tuple[Path, Package]]:
     return files
 
 
-def licence_files(path: Path, package: Package) -> list[Path]:
-    kept = Path(package["extracted_package_dir"], "info/licenses")
-    found = [file for file in kept.rglob("*") if file.is_file()] + [*path.parent.glob("LICENSE")]
-    if not found or package["license"] not in COMPATIBLE:
-        raise SystemExit(
-            f"{package['name']} is under {package['license']}, with {len(found)} licence files. "
-            f"It needs at least one, and a licence that {__file__} lists as compatible."
-        )
-    return found
+def licence_folder(package: Package, files: Files) -> Path:
+    if package["license"] not in COMPATIBLE:
+        raise SystemExit(f"{package['name']} is under {package['license']}; see COMPATIBLE")
+    if "GCC-exception" in package["license"]:  # an addition to the GPL, which is our own licence
+        return PREFIX / "share/licenses/gcc"
+    if package["name"] == "libfreetype6":  # its text comes with its headers
+        package = files["freetype.h"][1]
+    return Path(package["extracted_package_dir"], "info/licenses")
 
 
-def add_licences(about: Path, bundled: list[tuple[Path, Package]]) -> None:
+def add_licences(about: Path, names: Iterable[str], files: Files) -> None:
     folder = about / "licenses"
-    rows = set()
-    for path, package in bundled:
-        source = Path(package["extracted_package_dir"], "info/licenses")
-        for file in licence_files(path, package):
-            name = file.relative_to(source) if file.is_relative_to(source) else file.name
-            (folder / package["name"] / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, folder / package["name"] / name)
-        rows.add("{name} {version} {build}: {license}\n".format(**package))
+    rows = []
+    for package in {files[name][1]["name"]: files[name][1] for name in names}.values():
+        shutil.copytree(licence_folder(package, files), folder / package["name"])
+        rows.append("{name} {version} {build}: {license}\n".format(**package))
     (folder / "BUNDLED.txt").write_text(
         "This wheel as a whole is under the GNU GPL, version 3. It holds files of these packages\n"
         "of conda-forge, each under its own licence, whose text is in the folder of that name.\n"
@@ -139,8 +139,8 @@ def add_licences(about: Path, bundled: list[tuple[Path, Package]]) -> None:
         "Portions are copyright The FreeType Project (freetype.org), and used under its FTL.\n\n"
         + "".join(sorted(rows))
     )
-    names = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
-    listing = "".join(f"License-File: {name}\n" for name in names)
+    texts = sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+    listing = "".join(f"License-File: {name}\n" for name in texts)
     metadata = about / "METADATA"
     metadata.write_text(metadata.read_text().replace("License-File: LICENSE\n", listing))
 
@@ -154,8 +154,7 @@ def bundle(wheel: Path, fonts: Path, output: Path, scratch: Path) -> None:
     names = [re.sub(r"-[0-9a-f]{8}\.", ".", file.name) for file in libraries.iterdir()]
     files = installed_files(PREFIX, fonts)
     add_fonts(libraries / "evoke-fonts", files)
-    bundled = [files[name] for name in (*names, *LINKED_IN, *FONTS)]
-    add_licences(only(tree.glob("*.dist-info")), bundled)
+    add_licences(only(tree.glob("*.dist-info")), [*names, *LINKED_IN, *FONTS], files)
     output.mkdir(exist_ok=True)
     run("wheel", "pack", "-d", output, tree)
 
