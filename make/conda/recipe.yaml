@@ -62,7 +62,7 @@ tests:
       imports: [evoke]
   - script:
       - evoke run anhedonia --set agents=2 -o result
-      - grep -aq LiberationSans result/figures/*.pdf
+      - grep -aq LiberationSans result/figures/anhedonia.pdf
 
 about:
   summary: Predicts LFP and BOLD from active-inference agents

@@ -25,8 +25,9 @@ $install hdf5storage matplotlib mne
 python3 beside.py evoke h5py matplotlib.pyplot mne
 python3 beside.py h5py matplotlib.pyplot mne evoke
 INSIDE
-for figure in "$home"/outputs/*/figure*.pdf; do
-    fonts=$(pdffonts "$figure" | sed -n 's/^[A-Z]*+\([^ ]*\).*/\1/p' | sort -u | xargs)
-    echo "$figure: $fonts"
+for study in anhedonia doors; do
+    fonts=$(pdffonts "$home/outputs/$study/figures/$study.pdf" |
+        sed -n 's/^[A-Z]*+\([^ ]*\).*/\1/p' | sort -u | xargs)
+    echo "$study: $fonts"
     [ "$fonts" = "LiberationSans LiberationSans-Bold" ]
 done

@@ -103,5 +103,6 @@ def test_staging_and_uninstalling(tmp_path):
     assert [p.name for p in Path().rglob("*") if not p.is_dir()] == ["other"]
 
 
-def test_the_citation_is_of_this_version():
-    assert f"\nversion: {VERSION}\n" in (ROOT / "CITATION.cff").read_text()
+@pytest.mark.parametrize("file", ["CITATION.cff", "make/conda/recipe.yaml"])
+def test_the_version_is_the_headers(file):
+    assert re.search(r"^ *version: (.*)", (ROOT / file).read_text(), re.MULTILINE)[1] == VERSION
