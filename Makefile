@@ -4,7 +4,8 @@
 #
 # Installing, fuzzing and other jobs have a file each under make/.
 
-BUILD ?= build
+# Not taken from the environment, where conda's compilers set it to something else.
+BUILD = build
 CFLAGS ?= -O2 -g
 PYTHON ?= python3
 MAKEFLAGS += --jobs=$(shell getconf _NPROCESSORS_ONLN) --no-builtin-rules
