@@ -184,13 +184,19 @@ INLINE lanes lanes_exp(lanes x)
     return lanes_select((lane_mask)(x < -708.0), lanes_all(0), series * power);
 }
 
-/* e^x for many x up to 0, to 1e-14; e^-700 below -700. Four go through each step together, since
- * one alone would wait on its own results. */
+/* e^x for many x up to 0, to 1e-13, by a Chebyshev fit; e^-700 below -700. Four go through each
+ * step together, since one alone would wait on its own results. */
 INLINE void lanes_exp_each(const lanes *x, size_t count, lanes *powers)
 {
-    static const double terms[] = {
-        1.0 / 3628800, 1.0 / 362880, 1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120,
-        1.0 / 24,      1.0 / 6,      1.0 / 2,     1,          1};
+    static const double terms[] = {2.4876164022625967e-05,
+                                   0.0001984120875699232,
+                                   0.0013888821677630362,
+                                   0.008333333353717156,
+                                   0.041666666890957,
+                                   0.16666666666648303,
+                                   0.49999999999797934,
+                                   1,
+                                   1};
     enum { TOGETHER = 4 };
     const double rounder = 0x1.8p52;
     size_t first = 0;
@@ -201,10 +207,10 @@ INLINE void lanes_exp_each(const lanes *x, size_t count, lanes *powers)
             r[i] = lanes_max(lanes_all(-700), x[first + i]);
             shifted[i] = r[i] * M_LOG2E + rounder;
             r[i] -= (shifted[i] - rounder) * M_LN2;
-            series[i] = lanes_all(1.0 / 39916800);
+            series[i] = lanes_all(2.7625102005388108e-06);
         }
-#pragma GCC unroll 44
-        for (size_t i = 0; i < 11 * (size_t)TOGETHER; i++)
+#pragma GCC unroll 36
+        for (size_t i = 0; i < 9 * (size_t)TOGETHER; i++)
             series[i % TOGETHER] = series[i % TOGETHER] * r[i % TOGETHER] + terms[i / TOGETHER];
 #pragma GCC unroll 4
         for (size_t i = 0; i < TOGETHER; i++)

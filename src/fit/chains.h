@@ -66,6 +66,13 @@ INLINE lanes lanes_normal(lane_random *random)
     return lanes_normals(random, &unused);
 }
 
+INLINE void lanes_fill_normal(lane_random *random, lanes *noise, size_t count)
+{
+    lanes spare;
+    for (size_t i = 0; i < count; i += 2)
+        noise[i] = lanes_normals(random, i + 1 < count ? &noise[i + 1] : &spare);
+}
+
 /* Phi, to 1e-7 (Abramowitz and Stegun 1964, 26.2.17). */
 INLINE lanes lanes_phi(lanes z)
 {
@@ -87,6 +94,14 @@ INLINE void lanes_take(lane_mask taken, const lanes *source, lanes *target, size
 {
     for (size_t i = 0; i < count; i++)
         target[i] = lanes_select(taken, source[i], target[i]);
+}
+
+INLINE lanes lanes_dot(const lanes *a, const lanes *b, size_t count)
+{
+    lanes sum = lanes_all(0);
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
 }
 
 INLINE double lanes_total(lanes x)
@@ -170,19 +185,28 @@ INLINE lanes triangle_determinant(const lanes *triangle, size_t n)
     return product;
 }
 
-/* x = (L L')^-1 b + L'^-1 noise: a normal draw, given the factor of its precision. In place. */
-static inline void triangle_draw(const lanes *factor, size_t n, lane_random *random, lanes *b)
+/* y = L^-1 y */
+INLINE void triangle_solve(const lanes *factor, size_t n, lanes *y)
 {
     for (size_t i = 0; i < n; i++) {
         for (size_t k = 0; k < i; k++)
-            b[i] -= factor[at(i, k)] * b[k];
-        b[i] /= factor[at(i, i)];
+            y[i] -= factor[at(i, k)] * y[k];
+        y[i] /= factor[at(i, i)];
     }
+}
+
+/* Moves x within the normal of precision L L' and mean (L L')^-1 b. It keeps a share of its
+ * distance from that mean, so 0 gives a fresh draw. Spoils b. */
+static inline void triangle_draw(const lanes *factor, size_t n, lanes *b, double kept,
+                                 lane_random *random, lanes *x)
+{
+    triangle_solve(factor, n, b);
     for (size_t i = n; i-- > 0;) {
-        b[i] += lanes_normal(random);
+        b[i] = (1 - kept) * b[i] + sqrt(1 - kept * kept) * lanes_normal(random);
         for (size_t k = i + 1; k < n; k++)
             b[i] -= factor[at(k, i)] * b[k];
         b[i] /= factor[at(i, i)];
+        x[i] = kept * x[i] + b[i];
     }
 }
 

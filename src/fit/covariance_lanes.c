@@ -2,54 +2,59 @@
  * correlations LKJ (Lewandowski, Kurowicka and Joe 2009). */
 #include "fit/sampler.h"
 
-lanes KERNEL(covariance_prior)(const evoke_priors *priors, const lanes *factor, size_t n)
+lanes KERNEL(spread_prior)(const evoke_priors *priors, lanes root, const lanes *variances, size_t n)
 {
-    lanes variances = lanes_all(1), total = lanes_all(0);
+    lanes product = lanes_all(1), total = lanes_all(0);
     for (size_t k = 0; k < n; k++) {
-        const lanes variance = triangle_product(factor, k, k);
-        variances *= variance;
-        total += variance;
+        product *= variances[k];
+        total += variances[k];
     }
-    return 2 * (priors->correlation - 1) * lanes_log(triangle_determinant(factor, n)) -
-           (priors->correlation - 1 + (double)n / 2) * lanes_log(variances) -
+    return 2 * (priors->correlation - 1) * lanes_log(root) -
+           (priors->correlation - 1 + (double)n / 2) * lanes_log(product) -
            total / (2 * priors->spread * priors->spread);
 }
 
-/* Marsaglia and Tsang (2000), for 2 degrees of freedom or more. */
-static lanes chi_squared(double df, lane_random *random)
+static lanes factor_prior(const sampler *all, const lanes *factor)
 {
-    const double d = df / 2 - 1.0 / 3;
-    lanes drawn = lanes_all(0);
-    while (lanes_any((lane_mask)(drawn == 0))) {
-        const lanes x = lanes_normal(random), root = 1 + x / sqrt(9 * d),
-                    v = lanes_max(root * root * root, lanes_all(1e-200));
-        const lane_mask taken = lanes_accept(x * x / 2 + d * (1 - v + lanes_log(v)), random);
-        drawn = lanes_select(taken & (lane_mask)(drawn == 0), 2 * d * v, drawn);
-    }
-    return drawn;
+    lanes variances[MOST];
+    for (size_t k = 0; k < all->n; k++)
+        variances[k] = triangle_product(factor, k, k);
+    return KERNEL(spread_prior)(&all->plan->priors, triangle_determinant(factor, all->n), variances,
+                                all->n);
 }
 
-/* Proposes from the likelihood alone, which is an inverse Wishart, by Bartlett's decomposition. */
+/* Under the likelihood alone, which is an inverse Wishart, the entries of `white` are independent:
+ * normal, or chi on the diagonal (Bartlett's decomposition). Each is reflected about its mode. */
 static void jump(const sampler *all, const lanes *root, size_t count, lane_random *random,
-                 lanes *factor)
+                 lanes *white, lanes *factor)
 {
     const size_t n = all->n;
-    lanes bartlett[MOST_TRIANGLE], inverse[MOST_TRIANGLE], next[MOST_TRIANGLE] = {0};
-    for (size_t i = 0; i < n; i++)
-        for (size_t j = 0; j <= i; j++)
-            bartlett[at(i, j)] = i == j
-                                     ? lanes_sqrt(chi_squared((double)(count - n + 1 + i), random))
-                                     : lanes_normal(random);
-    triangle_invert(bartlett, n, inverse);
+    const double kept = OVERRELAXED, fresh = sqrt(1 - kept * kept);
+    lanes tried[MOST_TRIANGLE], inverse[MOST_TRIANGLE], next[MOST_TRIANGLE] = {0},
+                                                        gain = lanes_all(0);
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j < i; j++)
+            tried[at(i, j)] = kept * white[at(i, j)] + fresh * lanes_normal(random);
+        const double power = (double)(count - n + i), mode = sqrt(power);
+        const lanes old = white[at(i, i)],
+                    gap = kept * (old - mode) + fresh * M_SQRT1_2 * lanes_normal(random),
+                    own = tried[at(i, i)] = lanes_max(mode + gap, lanes_all(1e-10));
+        gain += lanes_select((lane_mask)(own > 1e-10),
+                             power * lanes_log_ratio(own, old) + (old * old - own * own) / 2 +
+                                 gap * gap - (old - mode) * (old - mode),
+                             lanes_all(-INFINITY));
+    }
+    triangle_invert(tried, n, inverse);
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j <= i; j++)
             for (size_t k = j; k <= i; k++)
                 next[at(i, j)] += root[at(i, k)] * inverse[at(k, j)];
-    const lanes gain = KERNEL(covariance_prior)(&all->plan->priors, next, n) -
-                       KERNEL(covariance_prior)(&all->plan->priors, factor, n) +
-                       (double)(n + 1) * lanes_log_ratio(triangle_determinant(next, n),
-                                                         triangle_determinant(factor, n));
-    lanes_take(lanes_accept(gain, random), next, factor, at(n, 0));
+    gain += factor_prior(all, next) - factor_prior(all, factor) +
+            (double)(n + 1) *
+                lanes_log_ratio(triangle_determinant(next, n), triangle_determinant(factor, n));
+    const lane_mask taken = lanes_accept(gain, random);
+    lanes_take(taken, next, factor, at(n, 0));
+    lanes_take(taken, tried, white, at(n, 0));
 }
 
 /* Multiplies the factor on the right by the identity with one entry changed, for each in turn. This
@@ -58,8 +63,7 @@ static void jump(const sampler *all, const lanes *root, size_t count, lane_rando
 static void walk(const sampler *all, lanes *white, size_t count, lane_random *random, lanes *factor)
 {
     const size_t n = all->n;
-    lanes prior = KERNEL(covariance_prior)(&all->plan->priors, factor, n), next[MOST_TRIANGLE],
-          row[MOST];
+    lanes prior = factor_prior(all, factor), next[MOST_TRIANGLE], row[MOST];
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j <= i; j++) {
             const lanes step = lanes_step(random) *
@@ -74,7 +78,7 @@ static void walk(const sampler *all, lanes *white, size_t count, lane_random *ra
                 row[k] = i == j ? old / scale : old - step * white[at(j, k)];
                 gain += (old * old - row[k] * row[k]) / 2;
             }
-            const lanes next_prior = KERNEL(covariance_prior)(&all->plan->priors, next, n);
+            const lanes next_prior = factor_prior(all, next);
             const lane_mask taken = lanes_accept(gain + next_prior - prior, random);
             lanes_take(taken, next, factor, at(n, 0));
             lanes_take(taken, row, white + at(i, 0), j + 1);
@@ -92,8 +96,6 @@ void KERNEL(covariance_move)(const sampler *all, const lanes *scatter, size_t co
     for (size_t k = 0; k < n; k++)
         root[at(k, k)] *= 1 + 1e-10;
     triangle_factor(root, n);
-    if (count > n)
-        jump(all, root, count, random, level->factor);
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j <= i; j++) {
             lanes sum = root[at(i, j)];
@@ -101,6 +103,10 @@ void KERNEL(covariance_move)(const sampler *all, const lanes *scatter, size_t co
                 sum -= level->factor[at(i, k)] * white[at(k, j)];
             white[at(i, j)] = sum / level->factor[at(i, i)];
         }
-    walk(all, white, count, random, level->factor);
+    if (count > n)
+        jump(all, root, count, random, white, level->factor);
+    /* A walk undoes much of the reflection, so it is rare where people are enough for jumps. */
+    if (count < 8 * n || all->iteration % 8 == 0)
+        walk(all, white, count, random, level->factor);
     level_refresh(level, n);
 }

@@ -41,7 +41,7 @@ static void take_populations(const evoke_posterior *posterior, populations *take
 
 /* The logarithm of the mean weight of so many batches. Sums are kept over their greatest term. */
 static lanes integrate_half(sampler *all, unit_chains *unit, const level_block *total,
-                            const lanes *centre, const component *mixture, size_t batches)
+                            const lanes *centre, const tilted_mixture *mixture, size_t batches)
 {
     enum { BATCH = 2 * BLOCKS };
     const size_t n = all->n;
@@ -50,8 +50,7 @@ static lanes integrate_half(sampler *all, unit_chains *unit, const level_block *
     for (size_t batch = 0; batch < batches; batch++) {
         for (size_t b = 0; b < BATCH; b++) {
             points[b] = &drawn[b];
-            for (size_t k = 0; k < n; k++)
-                drawn[b].z[k] = lanes_normal(&unit->blocks->random);
+            lanes_fill_normal(&unit->blocks->random, drawn[b].z, n);
             KERNEL(mixture_draw)(mixture, n, &unit->blocks->random, drawn[b].z);
         }
         KERNEL(unit_score)(all, unit, points, BATCH);
@@ -81,11 +80,11 @@ static void integrate(sampler *all, unit_chains *unit, const populations *taken,
         tilted_mixture mixture;
         for (size_t i = 0; i < all->terms * n; i++)
             centre[i % n] += unit->design[i / n] * taken->effects[group][i];
-        KERNEL(mixture_tilt)(unit->mixture, &taken->totals[group], centre, n, &mixture);
+        KERNEL(mixture_tilt)(&unit->mixture, &taken->totals[group], centre, n, &mixture);
         for (size_t side = 0; side < 2; side++)
             lanes_store(integrals[side] + group * LANES,
                         constant + integrate_half(all, unit, &taken->totals[group], centre,
-                                                  mixture.parts, samples / BLOCKS / 2));
+                                                  &mixture, samples / BLOCKS / 2));
     }
 }
 

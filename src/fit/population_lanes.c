@@ -7,6 +7,23 @@ static void add_products(double *products, const double *x, size_t terms, double
         numbers_add(products + i * terms, x, terms, weight * x[i]);
 }
 
+/* So that the rows of the design, times this, are uncorrelated and of mean square 1. */
+static evoke_status invert_design(sampler *all, memory_pool *pool, evoke_error *error)
+{
+    lanes *products;
+    ALLOCATE(products, pool, at(all->terms, 0));
+    ALLOCATE(all->design_inverse, pool, at(all->terms, 0));
+    for (size_t i = 0; i < all->terms; i++) {
+        products[at(i, i)] += 1e-3; /* a term may be 0 in every unit */
+        for (const unit_chains *unit = all->units; unit < all->units + all->plan->units; unit++)
+            for (size_t j = 0; j <= i; j++)
+                products[at(i, j)] += unit->design[i] * unit->design[j] / (double)all->plan->units;
+    }
+    triangle_factor(products, all->terms);
+    triangle_invert(products, all->terms, all->design_inverse);
+    return EVOKE_OK;
+}
+
 evoke_status KERNEL(population_start)(sampler *all, memory_pool *pool, evoke_random *random,
                                       evoke_error *error)
 {
@@ -28,7 +45,7 @@ evoke_status KERNEL(population_start)(sampler *all, memory_pool *pool, evoke_ran
         add_products(all->products, mean, terms, -(double)all->visits[i]);
         add_products(all->products + all->visits[i] * terms * terms, mean, terms, 1);
     }
-    ALLOCATE(all->workspace, pool, at(terms * n, 0) + all->people * n);
+    ALLOCATE(all->workspace, pool, at(terms * n + 1, 0) + all->people * n);
     for (population_block *own = all->blocks; own < all->blocks + BLOCKS; own++) {
         own->random = lane_random_from(random);
         ALLOCATE(own->shared, pool, all->people * n);
@@ -37,7 +54,7 @@ evoke_status KERNEL(population_start)(sampler *all, memory_pool *pool, evoke_ran
                 own->levels[i / n].inverse[at(i % n, i % n)] = lanes_all(1);
         }
     }
-    return EVOKE_OK;
+    return invert_design(all, pool, error);
 }
 
 static void predict(const sampler *all, const lanes *effects, const double *design, lanes *z)
@@ -96,12 +113,12 @@ static void draw_effects(sampler *all, size_t b, const lanes *means, lanes *join
 {
     population_block *own = &all->blocks[b];
     const size_t n = all->n, terms = all->terms, size = terms * n;
-    lanes precision[MOST][MOST], sums[EVOKE_MOST_TERMS * MOST];
+    lanes precision[MOST][MOST], sums[EVOKE_MOST_TERMS * MOST], pull[EVOKE_MOST_TERMS * MOST];
     memset(joint, 0, at(size, 0) * sizeof *joint);
     for (size_t term = 0, i = 0; term < terms; term++)
         for (size_t k = 0; k < n; k++, i++) {
             joint[at(i, i)] = lanes_all(prior_precision(all, term, k));
-            own->effects[i] = joint[at(i, i)] * prior_mean(all, term, k);
+            pull[i] = joint[at(i, i)] * prior_mean(all, term, k);
         }
     for (size_t visits = all->levels == 1; visits <= all->most_visits; visits++) {
         const double *products = all->products + visits * terms * terms;
@@ -110,14 +127,14 @@ static void draw_effects(sampler *all, size_t b, const lanes *means, lanes *join
         for (size_t term = 0, i = 0; term < terms; term++)
             for (size_t k = 0; k < n; k++, i++) {
                 for (size_t other = 0; other < n; other++)
-                    own->effects[i] += precision[k][other] * sums[term * n + other];
+                    pull[i] += precision[k][other] * sums[term * n + other];
                 for (size_t before = 0, j = 0; before <= term; before++)
                     for (size_t other = 0; other < n && j <= i; other++, j++)
                         joint[at(i, j)] += products[term * terms + before] * precision[k][other];
             }
     }
     triangle_factor(joint, size);
-    triangle_draw(joint, size, &own->random, own->effects);
+    triangle_draw(joint, size, pull, OVERRELAXED, &own->random, own->effects);
 }
 
 static void add_scatter(lanes *scatter, const lanes *x, size_t n)
@@ -141,16 +158,15 @@ static void draw_shared(sampler *all, population_block *own, const lanes *means)
                 factor[at(i, j)] = between[i][j] + (double)visits * within[i][j];
         triangle_factor(factor, n);
         for (size_t person = 0; person < all->people; person++) {
-            lanes expected[MOST], *shared = own->shared + person * n;
+            lanes expected[MOST], pull[MOST] = {0}, *shared = own->shared + person * n;
             if (all->visits[person] != visits)
                 continue;
             predict(all, own->effects, all->mean_designs + person * all->terms, expected);
-            memset(shared, 0, n * sizeof *shared);
             for (size_t i = 0; i < n; i++)
                 for (size_t j = 0; j < n; j++)
-                    shared[i] +=
+                    pull[i] +=
                         (double)visits * within[i][j] * (means[person * n + j] - expected[j]);
-            triangle_draw(factor, n, &own->random, shared);
+            triangle_draw(factor, n, pull, 0, &own->random, shared);
             add_scatter(scatter, shared, n);
             count++;
         }

@@ -4,7 +4,11 @@
 
 #include "fit/chains.h"
 
-enum { COMPONENTS = 4, STUDENT_DF = 6 };
+enum { COMPONENTS = 4, STUDENT_DF = 6, MOST_SLIDE = EVOKE_MOST_TERMS + MOST };
+/* A draw of the population keeps this share of its distance from its conditional mean. So it lands
+ * on the far side (Adler 1981), and the chain wanders less. */
+#define OVERRELAXED (-0.9)
+enum { MOST_SCORED = 3 }; /* points of each chain, at once */
 enum { WALK, FROM_POPULATION, FROM_MIXTURE, MOVES };
 
 /* A point of one unit's parameters in each chain. */
@@ -12,25 +16,24 @@ typedef struct {
     lanes loglik, z[MOST], values[MOST];
 } unit_point;
 
-/* A Student's t of a unit's mixture. */
+/* The components of a unit's mixture, each over the population's usual density: normal stand-ins
+ * for the likelihood. Each is the logarithm of its value at z = 0, its slope there, and its
+ * curvature. */
 typedef struct {
-    lanes weight, height;    /* the second is the first times the determinant of the inverse */
-    lanes *centre, *inverse; /* the inverse of the factor of its scale */
-    /* The same over the population's usual density: a normal stand-in for the likelihood, by the
-     * logarithm of its value at the centre, its slope there, and its curvature. */
-    lanes level, *slope, *curvature;
-} component;
+    double level[COMPONENTS], slope[MOST][COMPONENTS], curvature[MOST_TRIANGLE][COMPONENTS];
+} stand_ins;
 
-/* A block's mixture for this iteration. */
+/* A block's mixture for this iteration. A height is the weight times the inverse's determinant. */
 typedef struct {
-    component parts[COMPONENTS];
-    lanes room[COMPONENTS * (MOST + MOST_TRIANGLE)];
+    lanes weight[COMPONENTS], height[COMPONENTS], centre[MOST][COMPONENTS];
+    lanes inverse[MOST_TRIANGLE][COMPONENTS]; /* of the factor of the scale */
 } tilted_mixture;
 
 typedef struct {
     lane_random random;
-    unit_point now, moved; /* the second under a joint move that is yet to be accepted */
-    lanes centre[MOST];    /* what the population expects of it */
+    unit_point now, moved;  /* the second under a joint move that is yet to be accepted */
+    lanes centre[MOST];     /* what the population expects of it */
+    lanes slope, curvature; /* of its likelihood along a joint move */
     lanes sums[MOST], squares[MOST];
 } unit_block;
 
@@ -41,9 +44,9 @@ typedef struct {
     unit_block blocks[BLOCKS];
     double step; /* of the walk, as a multiple of its factor */
     lanes *walk;
-    component mixture[COMPONENTS]; /* the same in every lane */
-    moments centres;               /* along with the history */
-    lanes *history;                /* [row][block][parameter] of z, in warm-up */
+    stand_ins mixture;
+    moments centres; /* along with the history */
+    lanes *history;  /* [row][block][parameter] of z, in warm-up */
     evoke_status status;
 } unit_chains;
 
@@ -57,18 +60,14 @@ typedef struct {
     lanes effects[EVOKE_MOST_TERMS * MOST]; /* [term][parameter] */
     level_block levels[2];                  /* a unit's own part comes last */
     lanes *shared;                          /* [person][parameter], if there are two levels */
-    lanes step;                             /* of the joint move in hand */
-    lanes stretched[MOST_TRIANGLE];         /* and the factor that it proposes */
+    lanes slide[MOST_SLIDE];                /* the joint move in hand: its anchor, then itself */
 } population_block;
 
-/* A shift has `effects`. A stretch has none; the product of its `along` and `reading` is 1, and the
- * usual SD of reading . z is about 1. */
 typedef struct {
-    double *effects; /* [term][parameter] */
-    double along[MOST], reading[MOST];
+    double along[MOST]; /* one usual SD long */
     size_t level;
-    double step, usual_step; /* the second is about that of a draw given the units */
-    double credit;           /* towards its next turn */
+    double step;         /* the SD of the anchor */
+    double rate, credit; /* turns an iteration, and what has built up towards the next */
 } joint_direction;
 
 typedef struct {
@@ -80,9 +79,11 @@ typedef struct {
     double *products; /* [visits][term][term]: of those means; at 0, of the departures from them */
     population_block blocks[BLOCKS];
     lanes *workspace;
-    joint_direction *directions, *joint; /* the second is that of the move in hand */
+    lanes *design_inverse; /* of the factor of the mean product of the rows of the design */
+    joint_direction directions[4 * MOST], *joint; /* the second is that of the move in hand */
     size_t direction_count;
-    bool moves[MOVES];                     /* those of this iteration */
+    size_t iteration;
+    int move;                              /* the one that the units are making */
     lanes usual_covariance[MOST_TRIANGLE]; /* of a unit's own part, over the history */
     double tuning; /* how far an outcome changes a step's size; 0 after warm-up */
     evoke_error error;
@@ -91,16 +92,18 @@ typedef struct {
 /* unit_lanes.c. Each leaves any failure in the unit's status and the sampler's error. */
 typedef void unit_work(sampler *all, unit_chains *unit);
 unit_work KERNEL(unit_start), KERNEL(unit_move);
+EVOKE_CHECKED evoke_status KERNEL(for_units)(sampler *all, unit_work *work, evoke_error *error);
 void KERNEL(unit_score)(sampler *all, unit_chains *unit, unit_point *const *points, size_t blocks);
 
-/* mixture_lanes.c: fits a unit's walk and mixture to so many rows of its history; tilts the
- * mixture to the population as it now is; draws from a
- * mixture, given normal noise; and gives its density, but for the constant of a Student's t. */
+/* mixture_lanes.c: fits a unit's walk and mixture to so many rows of its history. */
 void KERNEL(mixture_fit)(const sampler *all, unit_chains *unit, size_t rows);
-void KERNEL(mixture_tilt)(const component *mixture, const level_block *level, const lanes *centre,
-                          size_t n, tilted_mixture *made);
-void KERNEL(mixture_draw)(const component *mixture, size_t n, lane_random *random, lanes *z);
-lanes KERNEL(mixture_density)(const component *mixture, size_t n, const lanes *z);
+
+/* tilt_lanes.c: tilts the mixture to the population as it now is; draws from it, given normal noise
+ * in z; and gives its density, but for the constant of a Student's t. */
+void KERNEL(mixture_tilt)(const stand_ins *given, const level_block *level, const lanes *centre,
+                          size_t n, tilted_mixture *restrict made);
+void KERNEL(mixture_draw)(const tilted_mixture *mixture, size_t n, lane_random *random, lanes *z);
+lanes KERNEL(mixture_density)(const tilted_mixture *mixture, size_t n, const lanes *z);
 
 /* population_lanes.c: draws the effects and covariances given the units. */
 EVOKE_CHECKED evoke_status KERNEL(population_start)(sampler *all, memory_pool *pool,
@@ -110,14 +113,13 @@ void KERNEL(population_move)(sampler *all);
 /* directions_lanes.c */
 EVOKE_CHECKED evoke_status KERNEL(directions_find)(sampler *all, evoke_error *error);
 
-/* joint_lanes.c: a move is proposed, then tried by every unit, then settled. */
-void KERNEL(joint_propose)(sampler *all);
-unit_work KERNEL(joint_try);
-void KERNEL(joint_settle)(sampler *all);
+/* joint_lanes.c: moves the population and the units together, if a direction's turn has come. */
+EVOKE_CHECKED evoke_status KERNEL(joint_move)(sampler *all, evoke_error *error);
 
 /* covariance_lanes.c: the log prior of a covariance, as a density of its own entries, from its
- * factor; and a move, given the scatter of so many residuals. */
-lanes KERNEL(covariance_prior)(const evoke_priors *priors, const lanes *factor, size_t n);
+ * variances and the root of its determinant; and a move, given the scatter of so many residuals. */
+lanes KERNEL(spread_prior)(const evoke_priors *priors, lanes root, const lanes *variances,
+                           size_t n);
 void KERNEL(covariance_move)(const sampler *all, const lanes *scatter, size_t count,
                              lane_random *random, level_block *level);
 

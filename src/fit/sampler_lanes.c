@@ -7,19 +7,10 @@ typedef struct {
     sampler all;
     const evoke_listener *listener;
     evoke_posterior *posterior;
-    size_t iteration, history_rows;
+    size_t history_rows;
     lanes *record; /* [row][block][quantity], of every `stride` iterations since warm-up */
     size_t stride, recorded, kept;
 } team;
-
-static evoke_status for_units(sampler *all, unit_work *work, evoke_error *error)
-{
-#pragma omp parallel for schedule(guided)                                                          \
-    num_threads(all->plan->threads) if (all->plan->threads > 1)
-    for (size_t i = 0; i < all->plan->units; i++)
-        work(all, &all->units[i]);
-    return sampler_status(all, error);
-}
 
 static evoke_status start_unit(team *run, size_t index, memory_pool *pool, evoke_random *random,
                                evoke_error *error)
@@ -34,12 +25,6 @@ static evoke_status start_unit(team *run, size_t index, memory_pool *pool, evoke
         unit->blocks[b].random = lane_random_from(random);
     ALLOCATE(unit->history, pool, run->history_rows * BLOCKS * n);
     ALLOCATE(unit->walk, pool, at(n, 0));
-    for (component *part = unit->mixture; part < unit->mixture + COMPONENTS; part++) {
-        ALLOCATE(part->centre, pool, 2 * (n + at(n, 0)));
-        part->slope = part->centre + n;
-        part->inverse = part->slope + n;
-        part->curvature = part->inverse + at(n, 0);
-    }
     return EVOKE_OK;
 }
 
@@ -52,29 +37,24 @@ static evoke_status start(team *run, memory_pool *pool, evoke_error *error)
     ALLOCATE(run->record, pool, 4 * all->plan->draws * BLOCKS * run->posterior->quantities);
     for (size_t i = 0; i < all->plan->units; i++)
         TRY(start_unit(run, i, pool, &random, error));
-    all->direction_count = (all->terms + 2 * all->levels) * all->n;
-    ALLOCATE(all->directions, pool, all->direction_count);
-    for (size_t i = 0; i < all->terms * all->n; i++)
-        ALLOCATE(all->directions[i].effects, pool, all->terms * all->n);
     TRY(KERNEL(population_start)(all, pool, &random, error));
-    return for_units(all, KERNEL(unit_start), error);
+    return KERNEL(for_units)(all, KERNEL(unit_start), error);
 }
 
 /* The length of sampling is not known, so the share done only nears 1. */
 static evoke_status iterate(team *run, evoke_error *error)
 {
     sampler *all = &run->all;
-    const size_t warm_up = all->plan->warm_up, done = run->iteration++;
+    const size_t warm_up = all->plan->warm_up, done = all->iteration++;
     /* The mixture does most for its cost, so after warm-up the other moves take turns beside it. */
-    all->moves[WALK] = done < warm_up || done % 4 == 0;
-    all->moves[FROM_POPULATION] = done < warm_up || done % 4 == 2;
-    TRY(for_units(all, KERNEL(unit_move), error));
+    const size_t cycle = done < warm_up ? 1 : 8;
+    const bool due[MOVES] = {done % cycle == 0, done % cycle == cycle / 2, done >= warm_up / 8};
+    for (all->move = 0; all->move < MOVES; all->move++)
+        if (due[all->move])
+            TRY(KERNEL(for_units)(all, KERNEL(unit_move), error));
     /* At first the population stays wide, while each unit finds its own peaks. */
-    if (done >= warm_up / 16 && done % 2) {
-        KERNEL(joint_propose)(all);
-        TRY(for_units(all, KERNEL(joint_try), error));
-        KERNEL(joint_settle)(all);
-    }
+    if (done > warm_up / 16)
+        TRY(KERNEL(joint_move)(all, error));
     if (done >= warm_up / 16)
         KERNEL(population_move)(all);
     return listener_progress(run->listener, (double)done / (double)(done + 2 * warm_up), error);
@@ -106,9 +86,9 @@ static void record_history(sampler *all, size_t row, size_t rows)
 static evoke_status tune(team *run, size_t end, evoke_error *error)
 {
     sampler *all = &run->all;
-    const size_t first = run->iteration, rows = smaller(run->history_rows, end - first);
+    const size_t first = all->iteration, rows = smaller(run->history_rows, end - first);
     for (size_t row = 0; row < rows; row++) {
-        while (run->iteration < first + (row + 1) * (end - first) / rows)
+        while (all->iteration < first + (row + 1) * (end - first) / rows)
             TRY(iterate(run, error));
         record_history(all, row, rows);
     }
@@ -126,11 +106,10 @@ static evoke_status warm_up(team *run, evoke_error *error)
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         all->tuning = 0.6 / (double)(i + 1);
         TRY(tune(run, (size_t)(ends[i] * (double)all->plan->warm_up), error));
-        all->moves[FROM_MIXTURE] = i > 0;
         if (i + 1 < COUNT_OF(ends)) /* the last stretch is too short to tune their steps anew */
             TRY(KERNEL(directions_find)(all, error));
     }
-    while (run->iteration < all->plan->warm_up)
+    while (all->iteration < all->plan->warm_up)
         TRY(iterate(run, error));
     all->tuning = 0;
     for (const unit_chains *unit = all->units; unit < all->units + all->plan->units; unit++)

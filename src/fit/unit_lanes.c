@@ -1,11 +1,20 @@
 /* One unit's parameters, given the population: three Metropolis-Hastings moves. */
 #include "fit/sampler.h"
 
+evoke_status KERNEL(for_units)(sampler *all, unit_work *work, evoke_error *error)
+{
+#pragma omp parallel for schedule(guided)                                                          \
+    num_threads(all->plan->threads) if (all->plan->threads > 1)
+    for (size_t i = 0; i < all->plan->units; i++)
+        work(all, &all->units[i]);
+    return sampler_status(all, error);
+}
+
 void KERNEL(unit_score)(sampler *all, unit_chains *unit, unit_point *const *points, size_t blocks)
 {
     const evoke_objective *objective = unit->objective;
     const size_t n = all->n;
-    double flat[MOVES * EVOKE_CHAINS * MOST], logliks[MOVES * EVOKE_CHAINS] = {0};
+    double flat[MOST_SCORED * EVOKE_CHAINS * MOST], logliks[MOST_SCORED * EVOKE_CHAINS] = {0};
     evoke_error error;
     flat[0] = 0; /* the compiler cannot see that there is always a point */
     for (size_t b = 0; b < blocks; b++)
@@ -46,33 +55,6 @@ void KERNEL(unit_start)(sampler *all, unit_chains *unit)
     KERNEL(unit_score)(all, unit, points, BLOCKS);
 }
 
-static void propose(const sampler *all, unit_chains *unit, size_t b, tilted_mixture *mixture,
-                    unit_point tried[MOVES])
-{
-    unit_block *own = &unit->blocks[b];
-    const size_t n = all->n;
-    for (size_t k = 0; k < n; k++)
-        tried[FROM_POPULATION].z[k] = lanes_normals(&own->random, &tried[FROM_MIXTURE].z[k]);
-    if (all->moves[WALK]) {
-        for (size_t k = 0; k < n; k++)
-            tried[WALK].z[k] = unit->step * lanes_step(&own->random);
-        triangle_times(unit->walk, tried[WALK].z, n, tried[WALK].z);
-        for (size_t k = 0; k < n; k++)
-            tried[WALK].z[k] += own->now.z[k];
-    }
-    if (all->moves[FROM_POPULATION]) {
-        triangle_times(all->blocks[b].levels[all->levels - 1].factor, tried[FROM_POPULATION].z, n,
-                       tried[FROM_POPULATION].z);
-        for (size_t k = 0; k < n; k++)
-            tried[FROM_POPULATION].z[k] += own->centre[k];
-    }
-    if (!all->moves[FROM_MIXTURE])
-        return;
-    KERNEL(mixture_tilt)
-    (unit->mixture, &all->blocks[b].levels[all->levels - 1], own->centre, n, mixture);
-    KERNEL(mixture_draw)(mixture->parts, n, &own->random, tried[FROM_MIXTURE].z);
-}
-
 static lanes log_density(const sampler *all, const unit_chains *unit, size_t b,
                          const unit_point *point)
 {
@@ -81,39 +63,48 @@ static lanes log_density(const sampler *all, const unit_chains *unit, size_t b,
                                2;
 }
 
-/* Only the walk depends on where the chain is, so it goes first, and all are scored at once.
- * The draw from the population is seldom taken, but it finds peaks that the others have never seen.
- */
+/* Returns the proposal's own part of the log ratio. The draw from the population is seldom taken,
+ * but it finds peaks that the others have never seen. */
+static lanes propose(const sampler *all, unit_chains *unit, size_t b, lanes *z)
+{
+    unit_block *own = &unit->blocks[b];
+    const level_block *level = &all->blocks[b].levels[all->levels - 1];
+    const size_t n = all->n;
+    lanes_fill_normal(&own->random, z, n);
+    if (all->move == FROM_MIXTURE) {
+        tilted_mixture mixture;
+        KERNEL(mixture_tilt)(&unit->mixture, level, own->centre, n, &mixture);
+        KERNEL(mixture_draw)(&mixture, n, &own->random, z);
+        return lanes_log_ratio(KERNEL(mixture_density)(&mixture, n, own->now.z),
+                               KERNEL(mixture_density)(&mixture, n, z));
+    }
+    triangle_times(all->move == WALK ? unit->walk : level->factor, z, n, z);
+    for (size_t k = 0; k < n; k++)
+        z[k] = all->move == WALK ? own->now.z[k] + unit->step * z[k] : own->centre[k] + z[k];
+    return all->move == WALK ? lanes_all(0)
+                             : (triangle_distance(level->inverse, z, own->centre, n) -
+                                triangle_distance(level->inverse, own->now.z, own->centre, n)) /
+                                   2;
+}
+
 void KERNEL(unit_move)(sampler *all, unit_chains *unit)
 {
-    const size_t n = all->n;
-    size_t count = 0;
-    unit_point tried[BLOCKS][MOVES], *points[BLOCKS * MOVES];
-    tilted_mixture mixtures[BLOCKS];
-    double walked = 0;
+    unit_point tried[BLOCKS], *points[BLOCKS];
+    lanes gains[BLOCKS];
+    double share = 0;
     for (size_t b = 0; b < BLOCKS; b++) {
-        propose(all, unit, b, &mixtures[b], tried[b]);
-        for (size_t move = 0; move < MOVES; move++)
-            if (all->moves[move])
-                points[count++] = &tried[b][move];
+        points[b] = &tried[b];
+        gains[b] = propose(all, unit, b, tried[b].z);
     }
-    KERNEL(unit_score)(all, unit, points, count);
+    KERNEL(unit_score)(all, unit, points, BLOCKS);
     for (size_t b = 0; b < BLOCKS; b++) {
-        unit_point *now = &unit->blocks[b].now;
-        for (size_t move = 0; move < MOVES; move++) {
-            if (!all->moves[move])
-                continue;
-            const unit_point *next = &tried[b][move];
-            lanes gain = move == FROM_POPULATION
-                             ? next->loglik - now->loglik
-                             : log_density(all, unit, b, next) - log_density(all, unit, b, now);
-            if (move == FROM_MIXTURE)
-                gain += lanes_log_ratio(KERNEL(mixture_density)(mixtures[b].parts, n, now->z),
-                                        KERNEL(mixture_density)(mixtures[b].parts, n, next->z));
-            const lane_mask taken = lanes_accept(gain, &unit->blocks[b].random);
-            take_point(taken, next, now, n);
-            walked += move == WALK && all->tuning > 0 ? lanes_share(taken) : 0;
-        }
+        unit_block *own = &unit->blocks[b];
+        const lane_mask taken = lanes_accept(gains[b] + log_density(all, unit, b, &tried[b]) -
+                                                 log_density(all, unit, b, &own->now),
+                                             &own->random);
+        take_point(taken, &tried[b], &own->now, all->n);
+        share += lanes_share(taken);
     }
-    unit->step *= 1 + all->tuning * (walked - 0.3);
+    if (all->move == WALK)
+        unit->step *= 1 + all->tuning * (share - 0.3);
 }

@@ -7,25 +7,26 @@ static const evoke_parameter parameters[] = {{"Arew", 0, 1, SMOOTH},
                                              {"betaF", -10, 10, SMOOTH},
                                              {"betaP", -10, 10, SMOOTH}};
 
+/* Frequency and perseverance are kept times their weights. */
 struct player {
-    lanes reward_rate, punishment_rate, kept, frequency_weight, perseverance_weight;
+    lanes rates[2]; /* of a loss, and of a gain */
+    lanes kept, frequency_weight, fresh_perseverance;
     lanes expectancy[EVOKE_DECKS], frequency[EVOKE_DECKS], perseverance[EVOKE_DECKS];
 };
 
 INLINE player begin(const lanes *given)
 {
-    return (player){.reward_rate = given[0],
-                    .punishment_rate = given[1],
-                    .kept = lanes_exp(-log(3) * given[2]),
+    const lanes kept = lanes_exp(-log(3) * given[2]);
+    return (player){.rates = {given[1], given[0]},
+                    .kept = kept,
                     .frequency_weight = given[3],
-                    .perseverance_weight = given[4]};
+                    .fresh_perseverance = given[4] * kept};
 }
 
 INLINE void weigh(const player *p, int options, lanes *logits)
 {
     for (int j = 0; j < options; j++)
-        logits[j] = p->expectancy[j] + p->frequency_weight * p->frequency[j] +
-                    p->perseverance_weight * p->perseverance[j];
+        logits[j] = p->expectancy[j] + p->frequency[j] + p->perseverance[j];
 }
 
 INLINE lanes value(const player *p, int deck)
@@ -35,16 +36,18 @@ INLINE lanes value(const player *p, int deck)
 
 INLINE lanes learn(player *p, const choice_card *card)
 {
-    const double gained = card->net >= 0;
-    const lanes rate = gained * p->reward_rate + (1 - gained) * p->punishment_rate,
-                other_rate = gained * p->punishment_rate + (1 - gained) * p->reward_rate;
+    const bool gained = card->net >= 0;
+    const lanes rate = p->rates[gained], other_rate = p->rates[!gained],
+                sign = card->sign * p->frequency_weight, push = other_rate * (sign * (-1.0 / 3));
+    lanes frequency = p->frequency[card->deck];
+    approach(&frequency, sign, rate);
     for (int j = 0; j < EVOKE_DECKS; j++) {
-        const double own = is_option(j, card->deck), other = 1 - own;
-        approach(&p->frequency[j], lanes_all(card->sign * (own - other * (1.0 / 3))),
-                 own * rate + other * other_rate);
-        p->perseverance[j] = (other * p->perseverance[j] + own) * p->kept;
+        p->frequency[j] = p->frequency[j] * (1 - other_rate) + push;
+        p->perseverance[j] *= p->kept;
     }
-    return approach_chosen(p->expectancy, card, lanes_all(card->net), rate);
+    p->frequency[card->deck] = frequency;
+    p->perseverance[card->deck] = p->fresh_perseverance;
+    return approach(&p->expectancy[card->deck], lanes_all(card->net), rate);
 }
 
 CHOICE_MODEL(orl, .name = "orl", .summary = "outcome-representation learning");

@@ -34,7 +34,7 @@ INLINE lanes approach(lanes *estimate, lanes target, lanes rate)
 INLINE double is_option(int j, int option)
 {
     static const double ones[2 * EVOKE_MOST_OPTIONS + 1] = {[EVOKE_MOST_OPTIONS] = 1};
-    return ones[EVOKE_MOST_OPTIONS - option + j];
+    return (ones + EVOKE_MOST_OPTIONS - option)[j];
 }
 
 /* Every deck's trace fades, and that of the deck picked gains. */
@@ -116,7 +116,8 @@ INLINE lanes score_game(player *p, const lanes *given, const choice_game *game, 
         lanes_exp_each(lesser, length * others, powers);
         for (size_t t = 0; t < length; t++) {
             lanes sum = lanes_all(1), chosen = lanes_all(1);
-            for (size_t i = t * others; i < (t + 1) * others; i++) {
+            for (size_t j = 0; j < others; j++) {
+                const size_t i = t * others + j;
                 sum += powers[i];
                 if (model->lapses)
                     chosen = lanes_select((lane_mask)(lesser[i] == gaps[t]), powers[i], chosen);

@@ -62,7 +62,7 @@ static evoke_status forecast_model(const struct fitting *fitting, size_t model, 
                  searches = (fitting->given.table.rows ? 0 : search) * (1 + fitting->recover) +
                             (fitting->evidence ? 8000 : 0),
                  iteration = (double)fitting->teams * 2 * EVOKE_CHAINS,
-                 fixed = searches + 1.6 * iteration * (double)plan->warm_up,
+                 fixed = searches + 2 * iteration * (double)plan->warm_up,
                  draws = iteration * (double)plan->draws;
     listener_notice(
         fitting->job->listener, "The engine replays %s at every point, which will take about %s%s.",

@@ -15,11 +15,11 @@ from samplers import Plan, cached_chains, children_seconds, summary
 
 GOAL = 300
 MOST_RHAT, LEAST_ESS = 1.01, 400
-# As short as a run can be and still give a rough rate. Longer ones give the peers a better one.
+# The peer that was faster in one short chain gets the longer run.
 PLANS = {
-    "rw": {"Stan": Plan(1, 200, 400), "NumPyro": Plan(2, 200, 400)},
-    "gain-loss": {"Stan": Plan(1, 200, 400), "NumPyro": Plan(2, 200, 400)},
-    "orl": {"Stan": Plan(1, 200, 400), "NumPyro": Plan(2, 200, 400)},
+    "rw": {"Stan": Plan(2, 200, 400), "NumPyro": Plan(4, 200, 1000)},
+    "gain-loss": {"Stan": Plan(2, 200, 400), "NumPyro": Plan(4, 200, 400)},
+    "orl": {"Stan": Plan(4, 200, 400), "NumPyro": Plan(2, 200, 400)},
 }
 
 

@@ -21,7 +21,7 @@ STRETCH = 20  # trials, after which the games that are over are dropped
 class Case:
     name: str
     rule: str
-    trials: pd.DataFrame  # subject, stimulus, choice from 0, and payoff
+    trials: pd.DataFrame  # subject, stimulus, choice from 0, win, and the size of the loss
     term: pd.Series  # the design's second column, by subject
     arguments: list  # of `evoke fit`
 
@@ -39,51 +39,46 @@ def outside(folder):
 def cavanagh(rule):
     folder = outside("choices/cavanagh2019")
     rows, people = table(folder / "trials.tsv"), folder / "participants.tsv"
-    nothing = -1 if rule == "gain-loss" else 0
+    choices = (rows.choice == "worse").astype(int)
     return Case(
         rule,
         rule,
-        rows.assign(
-            stimulus=rows.pair,
-            choice=(rows.choice == "worse").astype(int),
-            payoff=rows.reward.replace(0, nothing),
-        ),
+        rows.assign(stimulus=rows.pair, choice=choices, win=rows.reward, loss=0),
         standardised(pd.read_csv(people, sep="\t", index_col=0).BDI),
         [folder / "trials.tsv", "--task", "bandit", "--columns", "stimulus=pair"]
-        + ["--participants", people, "--design", "~ BDI"]
-        + (["--values", "reward.0=-1"] if nothing else []),
+        + ["--participants", people, "--design", "~ BDI"],
     )
 
 
-def ahn():
+def ahn(rule):
     files = [outside("igt/ahn2014") / f"IGTdata_{g}.txt" for g in ("healthy_control", "heroin")]
     rows = pd.concat(table(file).assign(heroin=i) for i, file in enumerate(files))
     return Case(
-        "orl",
-        "orl",
+        rule,
+        rule,
         rows.assign(
             subject=rows.subjID,
             stimulus=0,
             choice=rows.deck - 1,
-            payoff=(rows.gain + rows.loss) / 100,
+            win=rows.gain / 100,
+            loss=-rows.loss / 100,
         ),
         rows.groupby("subjID").heroin.first(),
-        [*files, "--design", "~ group"],
+        [*files, "--columns", "choice=deck", "--payscale", 100, "--design", "~ group"],
     )
 
 
 def real(rule):
-    return ahn() if rule == "orl" else cavanagh(rule)
+    return (cavanagh if rule == "rw" else ahn)(rule)
 
 
 def simulated(rule):
     rows = table(SIMULATED / f"{rule}.tsv")
-    payscale = 100 if rule == "orl" else 1
-    net = rows.reward + rows.get("loss", 0)
+    net = (rows.reward + rows.get("loss", 0)) / (100 if rule == "orl" else 1)
     return Case(
         f"simulated-{rule}",
         rule,
-        rows.assign(stimulus=0, choice=rows.choice - 1, payoff=net / payscale),
+        rows.assign(stimulus=0, choice=rows.choice - 1, win=net.clip(0), loss=(-net).clip(0)),
         standardised(table(SIMULATED / "people.tsv").set_index("subject").score),
         [SIMULATED / f"{rule}.tsv", "--task", "igt" if rule == "orl" else "bandit"]
         + ["--participants", SIMULATED / "people.tsv", "--design", "~ score"],
@@ -114,11 +109,11 @@ def arrays(case):
     games = sorted((game for _, game in rows.groupby(["subject", "stimulus"])), key=len)[::-1]
     lengths = np.array([len(game) for game in games])
     picked = np.zeros((lengths[0], len(games), rows.choice.max() + 1))
-    payoff = np.zeros(picked.shape[:2])
+    wins, losses = np.zeros((2, *picked.shape[:2]))
     for g, game in enumerate(games):
         picked[np.arange(len(game)), g, game.choice] = 1
-        payoff[: len(game), g] = game.payoff
-    starts = [0] if case.rule == "orl" else range(0, lengths[0], STRETCH)
+        wins[: len(game), g], losses[: len(game), g] = game.win, game.loss
+    starts = range(0, lengths[0], STRETCH) if case.rule == "rw" else [0]
     lowest, highest = np.array(list(BOUNDS[case.rule].values()), dtype=float).T
     return {
         "rule": list(BOUNDS).index(case.rule) + 1,
@@ -134,5 +129,6 @@ def arrays(case):
         "ends": [*starts, int(lengths[0])],
         "playing": [int((lengths > start).sum()) for start in starts],
         "picked": picked,
-        "payoff": payoff,
+        "wins": wins,
+        "losses": losses,
     }

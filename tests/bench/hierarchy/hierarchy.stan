@@ -20,29 +20,28 @@ functions {
     return loglik;
   }
 
-  // With two options, only the differences between their traces matter.
-  real gain_loss(matrix given, array[] int ends, array[] int playing, data array[] vector side,
-                 data array[] vector won, data array[] vector lost) {
-    vector[rows(given)] gains = zeros_vector(rows(given)), losses = zeros_vector(rows(given));
+  // Here and in orl the games are of nearly one length, and no logit is so large that the softmax
+  // needs a shift.
+  real gain_loss(matrix given, data array[] matrix picked, data array[] vector live,
+                 data array[] matrix won, data array[] matrix lost) {
+    int n = rows(given), options = cols(picked[1]);
+    matrix[n, options] gain_kept = rep_matrix(1 - col(given, 1), options);
+    matrix[n, options] loss_kept = rep_matrix(1 - col(given, 2), options);
+    matrix[n, options] gain_step = rep_matrix(col(given, 1) .* col(given, 3), options);
+    matrix[n, options] loss_step = rep_matrix(col(given, 2) .* col(given, 4), options);
+    vector[n] heed = 1 - col(given, 5), guess = (1.0 / options) * col(given, 5);
+    matrix[n, options] gain = rep_matrix(0, n, options), loss = gain;
     real loglik = 0;
-    for (s in 1:size(playing)) {
-      int n = playing[s];
-      vector[n] gain_kept = 1 - given[1:n, 1], gain_step = given[1:n, 1] .* given[1:n, 3];
-      vector[n] loss_kept = 1 - given[1:n, 2], loss_step = given[1:n, 2] .* given[1:n, 4];
-      vector[n] heed = 1 - given[1:n, 5], guess = 0.5 * given[1:n, 5];
-      vector[n] gain = gains[1:n], loss = losses[1:n];
-      for (t in ends[s] + 1:ends[s + 1]) {
-        loglik += sum(log(guess + heed ./ (1 + exp(side[t, 1:n] .* (loss - gain)))));
-        gain = gain_kept .* gain + gain_step .* won[t, 1:n];
-        loss = loss_kept .* loss + loss_step .* lost[t, 1:n];
-      }
-      gains[1:n] = gain;
-      losses[1:n] = loss;
+    for (t in 1:size(picked)) {
+      matrix[n, options] powers = exp(gain - loss);
+      vector[n] chance = rows_dot_product(picked[t], powers) ./ (powers * ones_vector(options));
+      loglik += dot_product(live[t], log(guess + heed .* chance));
+      gain = gain_kept .* gain + gain_step .* won[t];
+      loss = loss_kept .* loss + loss_step .* lost[t];
     }
     return loglik;
   }
 
-  // The games are of nearly one length. No logit can pass 50, so the softmax needs no shift.
   real orl(matrix given, data array[] matrix picked, data array[] vector live,
            data array[] matrix net, data array[] matrix signs, data array[] matrix as_reward) {
     int n = rows(given);
@@ -72,17 +71,17 @@ data {
   array[stretches + 1] int ends;
   array[stretches] int playing;
   array[trials] matrix[games, options] picked;  // 1 or 0
-  array[trials] vector[games] payoff;
+  array[trials] vector[games] wins, losses;
 }
 transformed data {
   matrix[people, dimensions] floors = rep_matrix(lowest', people);
-  array[trials] vector[games] live, side, won, lost;
-  array[trials] matrix[games, options] net, signs, as_reward;
+  array[trials] vector[games] live, payoff;
+  array[trials] matrix[games, options] won, lost, net, signs, as_reward;
   for (t in 1:trials) {
     live[t] = picked[t] * ones_vector(options);
-    side[t] = picked[t, :, 1] - picked[t, :, 2];
-    won[t] = side[t] .* fmax(payoff[t], 0);
-    lost[t] = side[t] .* fmax(-payoff[t], 0);
+    payoff[t] = wins[t] - losses[t];
+    won[t] = diag_pre_multiply(wins[t], picked[t]);
+    lost[t] = diag_pre_multiply(losses[t], picked[t]);
     net[t] = rep_matrix(payoff[t], options);
     for (g in 1:games) {
       signs[t, g] = ((payoff[t, g] > 0) - (payoff[t, g] < 0)) * (4 * picked[t, g] - 1) / 3;
@@ -107,7 +106,7 @@ model {
   if (rule == 1)
     target += rw(given, ends, playing, picked, payoff);
   else if (rule == 2)
-    target += gain_loss(given, ends, playing, side, won, lost);
+    target += gain_loss(given, picked, live, won, lost);
   else
     target += orl(given, picked, live, net, signs, as_reward);
 }

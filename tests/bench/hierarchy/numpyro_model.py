@@ -31,19 +31,15 @@ def rw(given, picked, payoff, data):
     )
 
 
-def gain_loss(given, picked, payoff, data):
+def gain_loss(given, picked, _, data):
     def step(traces, given, outcomes):
-        return traces + given[:2] * (outcomes - traces), traces
+        logits = given[2] * traces[0] - given[3] * traces[1]
+        return traces + given[:2, None] * (outcomes - traces), logits
 
-    def loglik(traces, side, given):
-        _, _, reward, punishment, lapse = given
-        logits = side * (reward * traces[:, 0] - punishment * traces[:, 1])
-        return jnp.log(lapse / 2 + (1 - lapse) * jax.nn.sigmoid(logits)).sum()
-
-    side, start = picked[:, 0] - picked[:, 1], jnp.zeros(picked.shape[1:])
-    outcomes = side[:, None] * np.maximum(np.stack([payoff, -payoff], axis=1), 0)
-    stretches = logits_by_stretch(step, start, given, [outcomes], data)
-    return sum(loglik(traces, side[part], given[:, part[-1]]) for traces, part in stretches)
+    outcomes = picked[:, None] * np.stack([data["wins"], data["losses"]], axis=1)[:, :, None]
+    ((logits, _),) = logits_by_stretch(step, jnp.zeros(outcomes.shape[1:]), given, [outcomes], data)
+    chances, lapse = (picked * jax.nn.softmax(logits, axis=1)).sum(1), given[4]
+    return (picked.sum(1) * jnp.log(lapse / data["options"] + (1 - lapse) * chances)).sum()
 
 
 def orl(given, picked, payoff, data):
@@ -72,4 +68,5 @@ def model(data):
     z = data["design"] @ effects + deviations @ (sds[:, None] * root).T
     own = data["lowest"] + (data["highest"] - data["lowest"]) * jax.scipy.special.ndtr(z)
     rule, given = (rw, gain_loss, orl)[data["rule"] - 1], own[data["player"] - 1].T
-    numpyro.factor("choices", rule(given, data["picked"].swapaxes(1, 2), data["payoff"], data))
+    payoff = data["wins"] - data["losses"]
+    numpyro.factor("choices", rule(given, data["picked"].swapaxes(1, 2), payoff, data))
