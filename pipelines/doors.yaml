@@ -51,4 +51,4 @@ figures:
     - evoked
     - evoked_contrast
     - topography
-    - {panel: people, measure: reward_positivity, y_label: Reward positivity (µV)}
+    - {panel: people, measure: reward_positivity}

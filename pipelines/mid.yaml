@@ -56,7 +56,7 @@ design:
     trials: [30, most]
     cued: [0.33, 0.5, 0.67]
     stake: [most]
-    timing.between_decisions_s:         # docs/planning.md has the sources of the last two
+    timing.between_decisions_s:         # docs/design.md has the sources of the last two
       - [[1.76, 5.76], [2.51, 2.51], [0.26, 0.26]]
       - [[0.41, 0.41], [3.26, 5.76], [0.11, 0.11]]
       - [[0.26, 0.26], [2.26, 2.76], [0.82, 1.61]]

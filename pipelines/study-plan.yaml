@@ -1,7 +1,7 @@
 # A realistic study of anhedonia, for `evoke power`: people differ, and instruments are noisy
 #
 # `evoke power study-plan` says how many people it needs. `evoke run study-plan` simulates one such
-# study, to export and analyse. docs/planning.md gives the basis of each value; most are assumptions.
+# study, to export and analyse. docs/planning-blocks.md has each value's basis; most are assumed.
 
 seed: 1
 agents: 20                    # in each group, for `evoke run`

@@ -5,8 +5,8 @@
  *     evoke_choice_model_find -> evoke_likelihood_new -> evoke_likelihood_objective
  *         -> evoke_maximise, evoke_anneal, and evoke/hierarchy.h
  *
- * Each call runs on the calling thread. Results depend only on
- * the arguments. Logarithms are natural. */
+ * Each call runs on the calling thread. Results depend only on the arguments.
+ * Logarithms are natural. */
 #ifndef EVOKE_FIT_H
 #define EVOKE_FIT_H
 

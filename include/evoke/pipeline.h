@@ -1,5 +1,5 @@
 /* What the commands do, as functions. They all take one kind of request, which mirrors the command
- * line; docs/commands.md lists each one's inputs and options. */
+ * line; `evoke COMMAND --help` lists each one's inputs and options. */
 #ifndef EVOKE_PIPELINE_H
 #define EVOKE_PIPELINE_H
 

@@ -49,7 +49,7 @@ typedef struct {
         {"--within", NULL, "the groups are two visits of the same people"},                        \
         {"--score", "SETTING", "test a correlation with a score that follows this setting"},       \
         {"--score-r", "R", "how closely it follows (default: 0.5)"},                               \
-        {"--pairs", "N", "the size of the simulated pool (default: 1000 to 4000)"},                \
+        {"--pairs", "N", "the size of the simulated pool (default: 2000 to 4000)"},                \
         {"--seed", "N", "of the random numbers"},                                                  \
         {"--set", "KEY=VALUE", "change a setting; may be repeated"},                               \
     {                                                                                              \

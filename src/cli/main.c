@@ -16,7 +16,7 @@ enum { BAD_USAGE = 2, POSITIONAL = 1, FIRST_OPTION = 256 };
 
 static void list_commands(FILE *stream)
 {
-    fputs("evoke predicts the LFP and BOLD of a brain that runs an active-inference "
+    fputs("evoke predicts the LFP, EEG and BOLD of a brain that runs a given "
           "model.\n\nUsage: evoke COMMAND [OPTION]...\n\nCommands:\n",
           stream);
     for (const cli_command *const *command = commands; *command; command++)

@@ -3,9 +3,9 @@
 const cli_command cli_merge = {
     .name = "merge",
     .inputs = "DIR...",
-    .summary = "join the shards of a run that was split over machines",
-    .details = "Joins all the folders that `evoke run --shard I/N` wrote, given in any order.\n"
-               "The tables are the same, byte for byte, as those of one run.",
+    .summary = "join the shards of a job that was split over machines",
+    .details = "Joins all the folders that --shard I/N wrote for run, fit, power or design, given\n"
+               "in any order. The tables are the same, byte for byte, as those of one job.",
     .example = "evoke merge outputs/anhedonia-shard-* -o outputs/anhedonia",
     .perform = evoke_command_merge,
     .options =

@@ -12,9 +12,9 @@ const cli_command cli_power = {
         {
             {"--output", "DIR", "the result folder (default: outputs/NAME-power)"},
             {"--measure", "LIST", "which of the pipeline's measures (default: all)"},
-            {"--trials", "LIST", "lengths of the study (default: round the task's own)"},
+            {"--trials", "LIST", "lengths of the study (default: 1/4 to twice the task's own)"},
             {"--minutes", "LIST", "the same in minutes"},
-            {"--participants", "LIST", "people a group (default: from 2 to 70000)"},
+            {"--participants", "LIST", "the first group's sizes (default: from 2 to 70000)"},
             OPTIONS_PLAN,
             OPTION_THREADS,
             OPTION_OVERWRITE,

@@ -3,7 +3,7 @@
 const cli_command cli_predict = {
     .name = "predict",
     .inputs = "MODEL --events FILE...",
-    .summary = "predict real people's LFP, BOLD and regressors from their trials",
+    .summary = "predict real people's LFP, EEG, BOLD and regressors from their trials",
     .details = "Leads an agent through each person's recorded outcomes and actions. MODEL is a\n"
                "YAML or SPM model, a pipeline, a folder with one SPM struct for each person, or a\n"
                "choice model such as rw, with the participants table of its fit.",

@@ -3,7 +3,7 @@
 const cli_command cli_run = {
     .name = "run",
     .inputs = "PIPELINE",
-    .summary = "simulate groups of agents, through to LFP, BOLD, statistics and figures",
+    .summary = "simulate groups, through to LFP, EEG, BOLD, statistics and figures",
     .details = "Runs a pipeline: a YAML file, the run.json of an earlier result, or a name\n"
                "that `evoke new` lists.",
     .example = "evoke run anhedonia --set agents=20 --set groups.anhedonic.sensitivity=0.5",

@@ -1,11 +1,11 @@
 /* `evoke predict`: a run whose agents are led through real people's recordings. */
 #include "command/run.h"
 
-/* A choice model's own signals are those of the circuit. */
+/* Whoever has scalp EEG is shown the circuit's signals; others, those of beliefs. */
 static evoke_status choose_panels(const struct study *study, evoke_error *error)
 {
     memory_pool *pool = study->pool;
-    const bool of_circuit = study->groups.items->chooser.rule && study->circuit.eeg.present;
+    const bool of_circuit = study->circuit.eeg.present;
     const char *const of_beliefs[] = {"erp", "bold", "amplitude", "design", "collinearity"},
                       *const of_events[] = {"evoked", "evoked_contrast", "topography", "brain",
                                             "design"};

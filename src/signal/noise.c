@@ -1,4 +1,4 @@
-/* Measurement noise (docs/planning.md: "Instruments"). */
+/* Measurement noise (docs/planning.md: "Noise"). */
 #include "base/numbers.h"
 #include "signal/fourier.h"
 

@@ -1,6 +1,8 @@
 """Regions, the scalp and planned measures, against closed forms, SciPy and nilearn."""
 
 import json
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -262,6 +264,20 @@ REGION = "regions:\n  own: "
 def test_refusals(old, new, says):
     assert old in PIPELINE
     refused("run", write("p.yaml", PIPELINE.replace(old, new)), says=says)
+
+
+def test_a_prediction_with_eeg_draws_the_scalp(pipeline):
+    evoke("predict", pipeline, "--events", run(pipeline), "-o", "again", *NO_FIGURES)
+    panels = json.loads(Path("again/run.json").read_text())["figures"]["panels"]
+    assert panels == ["evoked", "evoked_contrast", "topography", "brain"]
+
+
+def test_a_planned_measure_is_labelled_with_its_own_name_and_unit(pipeline):
+    write(pipeline, PIPELINE.replace("rewp", "reward_positivity"))
+    look = sets(panels="[{panel: people, measure: reward_positivity}]")
+    evoke("plot", run(pipeline), *look, "-o", "a.pdf")
+    words = subprocess.check_output(["pdftotext", "a.pdf", "-"], text=True)
+    assert "Reward positivity (µV)" in " ".join(words.split())
 
 
 def test_a_rest_after_each_epoch():

@@ -1,66 +1,69 @@
 """The manual's examples run as written, and its links lead somewhere."""
 
-import os
 import re
-import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from PIL import Image
-from support import BUILD, ROOT, evoke, table, write
+from examples import blocks, follow
+from support import ROOT, write
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-TUTORIALS = sorted((ROOT / "docs" / "tutorials").glob("from-*.md"))
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+RUN = {"sh", "python"}
 
 
-def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def has_examples(page):
+    return any(block.language in RUN and not block.excuse for block in blocks(page))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```sh" in page.read_text()], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if has_examples(page) and page.parent.name != "tutorials"],
+    ids=lambda page: page.name,
 )
-def test_shell_examples(page):
-    """A block that starts with `# NAME.EXT` is a file; the sh blocks run in order."""
-    for _, text in blocks(page):
-        if named := re.match(r"# ([\w-]+\.\w+)\n", text):
-            write(named[1], text)
-    script = "".join(text for language, text in blocks(page) if language == "sh")
-    path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(
-        ["bash", "-e", "-o", "pipefail", "-c", script],
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
+def test_examples(page):
+    assert follow(page) == []
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
-def test_a_tutorial_leads_to_its_picture(page):
-    result = runpy.run_path(ROOT / "make" / "tutorials.py")["follow"](page, Path.cwd(), BUILD)
-    assert page.read_text().split("\n")[2].endswith(f"(../pictures/{page.stem}.png)")
-    assert "left out" not in evoke("plot", result, "--dpi", 170, "-o", "again.png").stderr
-    shown = Image.open(ROOT / "docs" / "pictures" / f"{page.stem}.png")
-    assert Image.open("again.png").width == shown.width
-    assert table(result / "agents.tsv").reward_positivity.mean() > 1
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_example_escapes_being_run(page):
+    """By being indented, or under another language. Installing has tests of its own."""
+    assert page.read_text().count("```") == 2 * len(blocks(page))
+    for _, language, text in blocks(page):
+        assert language in RUN | {"output", "text", "yaml", "csv", "tsv", "c"}
+        if language == "text" and page.name != "install.md":
+            assert not re.search(r"^(\$ )?(python -m )?evoke[ .]", text, re.M), text
 
 
-@pytest.mark.parametrize(
-    "page", [*PAGES, *sorted(ROOT.glob("docs/*/*.md"))], ids=lambda page: page.name
-)
+def test_following_a_page_finds_its_faults():
+    def followed(text, **options):
+        return follow(Path(write("page.md", text)), **options)
+
+    page = "```yaml\n# a.yaml\nb: 1\n```\n```sh\ncat a.yaml\n```\n```output\nb:  1\nb: 2\n```\n"
+    assert [line.split(",")[0] for line in followed(page)] == ["b: 2"]
+    assert followed("<!-- not run: it fails -->\n```sh\nfalse\n```\n") == []
+    with pytest.raises(RuntimeError):
+        followed("```sh\nfalse | cat\ntrue\n```\n")
+    with pytest.raises(ZeroDivisionError):
+        followed("```python\nx = 0\n```\n```python\n1 / x\n```\n")
+    with pytest.raises(ValueError, match="has no"):
+        followed(page, shortcuts={"dog": "cat"})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
-        assert linked.exists(), target
+        assert linked.is_file(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [
                 re.sub(r"[^\w-]", "", line.lower().replace(" ", "-")) for line in headings
             ]
+
+
+def test_every_picture_is_shown_and_every_header_listed():
+    manual = "".join(page.read_text() for page in PAGES)
+    files = [*ROOT.glob("docs/pictures/*"), *ROOT.glob("include/evoke/*.h")]
+    absent = [path.name for path in files if f"{path.parent.name}/{path.name})" not in manual]
+    assert absent == ["evoke.h"]

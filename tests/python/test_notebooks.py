@@ -1,8 +1,5 @@
 """The notebooks run from top to bottom. `make notebooks` refreshes their pictures."""
 
-import re
-from pathlib import Path
-
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -23,10 +20,3 @@ def test_notebook(path):
     NotebookClient(notebook, timeout=300).execute()
     assert pictures(notebook) == committed > 0
     assert path.stat().st_size < 500_000
-
-
-def test_the_examples_of_the_manual():
-    page = (ROOT / "docs" / "python.md").read_text()
-    examples = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-    exec("".join(examples), {})
-    assert list(Path("regressors").rglob("*.tsv"))

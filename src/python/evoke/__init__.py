@@ -1,7 +1,7 @@
-"""Predicts the LFP and BOLD of a brain that runs an active-inference model.
+"""Predicts the LFP, EEG and BOLD of a brain that runs a given model. For example:
 
->>> result = evoke.run("anhedonia", agents=20)
->>> result.comparison
+result = evoke.run("anhedonia", agents=20)
+print(result.comparison)
 """
 
 from evoke._library import Error, InputError, library

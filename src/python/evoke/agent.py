@@ -168,6 +168,7 @@ class Agent:
 
     @property
     def policy_probabilities(self) -> NDArray[np.float64]:
+        """The posterior over policies: SPM's R."""
         return self._read(_R)
 
     @property

@@ -214,12 +214,12 @@ class Result:
     ) -> Any:
         """Scalp EEG in volts, or the LFP, as one of these kinds:
 
-        raw: one run's EEG, annotated by condition; or, with no `eeg` section, its LFP.
-        epochs: one agent's events in all runs, with their rows of `events` as metadata.
-        evoked: the average for a `condition`, or for a contrast such as "win - loss". With no
-            `agent` it is the group's grand average.
-        lfp: one run's LFP, a channel for each set of units, with each decision annotated by its
-            action. The unit is arbitrary, though MNE labels it volts.
+        - "raw": one run's EEG, annotated by condition; or, with no `eeg` section, its LFP.
+        - "epochs": one agent's events in all runs, with their rows of `events` as metadata.
+        - "evoked": the average for a `condition`, or for a contrast such as "win - loss". With no
+          `agent` it is the group's grand average.
+        - "lfp": one run's LFP, a channel for each set of units, with each decision annotated by its
+          action. The unit is arbitrary, though MNE labels it volts.
 
         Where one group, agent or run is needed and none is named, it is the first."""
         mne = require("mne", "mne", "to_mne")

@@ -1,6 +1,7 @@
 /* From a folder's tables to series. */
 #include "report/plot/plot.h"
 
+#include <ctype.h>
 #include <gsl/gsl_sort.h>
 #include <math.h>
 #include <string.h>
@@ -281,8 +282,22 @@ const char *plot_name(const plotter *from, const char *name)
     return spaced;
 }
 
+const char *plot_title(const plotter *from, const char *name)
+{
+    char *title = (char *)pool_format(from->pool, "%s", plot_name(from, name));
+    if (*title && plot_label(from, name) == name)
+        *title = (char)toupper((unsigned char)*title);
+    return title;
+}
+
 const char *plot_measure_label(const plotter *from, const char *measure)
 {
+    const node *planned = node_find(node_find(from->settings, "measures"), measure);
+    if (planned && plot_label(from, measure) == measure)
+        return pool_format(from->pool, "%s%s", plot_title(from, measure),
+                           node_find(planned, "eeg")    ? " (\u00b5V)"
+                           : node_find(planned, "bold") ? " (%)"
+                                                        : "");
     static const char *const known[][3] = {
         {"reward", "Reward", ""},        {"tics", "Length of episode", " (tics)"},
         {"lfp", "LFP", " (a.u.)"},       {"rms", "LFP amplitude", " (a.u.)"},

@@ -150,6 +150,7 @@ row_set plot_chosen(const plotter *from, row_set rows, const char *column);
 bool plot_is_difference(const char *name); /* as "win - loss" */
 /* The user's text for a name, or for each side of a difference, with spaces for underscores. */
 const char *plot_name(const plotter *from, const char *name);
+const char *plot_title(const plotter *from, const char *name); /* plot_name, with a capital */
 const char *plot_measure_label(const plotter *from, const char *measure); /* with its unit */
 evoke_axis plot_course_axis(const plotter *from,
                             const char *measure); /* what its course runs along */

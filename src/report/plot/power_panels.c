@@ -1,7 +1,6 @@
 /* Panels of a plan, and of a search for a design. */
 #include "report/plot/plot.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,10 +11,7 @@ static const char *title_of(const plotter *from, const char *measure)
 {
     if (strcmp(measure, "lfp") == 0 || strcmp(measure, "bold") == 0)
         return *measure == 'l' ? "LFP" : "BOLD";
-    char *title = (char *)pool_format(from->pool, "%s", plot_name(from, measure));
-    if (*title && plot_label(from, measure) == measure)
-        *title = (char)toupper((unsigned char)*title);
-    return title;
+    return plot_title(from, measure);
 }
 
 static const char *people_label(const plotter *from, const char *ending)

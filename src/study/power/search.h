@@ -1,4 +1,4 @@
-/* `evoke design`: the design that needs the fewest people, within a budget (docs/planning.md).
+/* `evoke design`: the design that needs the fewest people, within a budget (docs/design.md).
  * Design 0 is the pipeline as it is written, and design c + 1 is cell c of a grid. */
 #ifndef STUDY_POWER_SEARCH_H
 #define STUDY_POWER_SEARCH_H
