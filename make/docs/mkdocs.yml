@@ -19,7 +19,9 @@ extra: {generator: false}
 
 markdown_extensions:
   - tables
-  - pymdownx.superfences
+  - pymdownx.superfences:
+      custom_fences:
+        - {name: output, class: output, format: !!python/name:pymdownx.superfences.fence_code_format ''}
   - toc:
       permalink: true
       toc_depth: 3
@@ -34,7 +36,7 @@ plugins:
           paths: [../../src/python]
           options:
             docstring_style: null
-            heading_level: 1
+            heading_level: 2
             show_root_toc_entry: false
             show_source: false
             show_bases: false
@@ -57,7 +59,7 @@ nav:
       - docs/tutorials/test-my-model.md
       - docs/tutorials/plan-a-study.md
       - Bring my model:
-          - In YAML: docs/tutorials/bring-my-model.md
+          - docs/tutorials/bring-my-model.md
           - From SPM: docs/tutorials/from-spm.md
           - From pymdp: docs/tutorials/from-pymdp.md
       - Notebooks:

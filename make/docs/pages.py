@@ -45,14 +45,14 @@ def paragraphs(source: str) -> Iterator[str]:
 
 
 def of_header(path: Path) -> str:
-    """Each run of declarations has its first name as a heading, and then its comment."""
+    """Each run of declarations has its first names as a heading, and then its comment."""
     parts = [f"# evoke/{path.name}"]
     for paragraph in paragraphs(PLUMBING.sub("", path.read_text())):
         comment = COMMENT.match(paragraph)
         code = paragraph[comment.end() :] if comment else paragraph
         outside_braces = re.sub(r"(?<=struct )\{.*?\n\}", "", COMMENT.sub("", code), flags=re.S)
-        if name := DECLARED.search(outside_braces):
-            parts.append(f"## `{next(filter(None, name.groups()))}`")
+        if names := [f"`{''.join(name)}`" for name in DECLARED.findall(outside_braces)]:
+            parts.append(f"## {', '.join(names[:3])}{', ...' * (len(names) > 3)}")
         if comment:
             section = re.fullmatch(r" -+ (.*?) -+ ", comment[1])
             parts.append(f"---\n\n**{section[1]}**" if section else prose(comment[1]))
