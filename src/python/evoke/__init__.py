@@ -1,7 +1,9 @@
 """Predicts the LFP, EEG and BOLD of a brain that runs a given model. For example:
 
+```python
 result = evoke.run("anhedonia", agents=20)
 print(result.comparison)
+```
 """
 
 from evoke._library import Error, InputError, library
