@@ -26,7 +26,7 @@ QEMU := qemu-aarch64 -L $(ARM_ROOT)
 
 $(ARM_ROOT)/ready: make/packages.txt
 	sh make/sysroot.sh $(ARM_ROOT) arm64 check libgomp1 python3 $$(grep -e '-dev$$' $<)
-	$(PYTHON) -m pip install --quiet --no-compile --target $(ARM_ROOT)/site --only-binary :all: \
+	$(PYTHON) -m pip install --quiet --target $(ARM_ROOT)/site --only-binary :all: \
 		--python-version $$(readlink $(ARM_ROOT)/usr/bin/python3 | sed s/python//) \
 		$(patsubst %,--platform manylinux%_aarch64,2014 _2_27 _2_28) \
 		pytest pandas "$$(grep pymdp tests/requirements.txt)"
