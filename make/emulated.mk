@@ -28,11 +28,10 @@ $(ARM_ROOT)/ready: make/packages.txt
 	sh make/sysroot.sh $(ARM_ROOT) arm64 check libgomp1 python3 $$(grep -e '-dev$$' $<)
 	$(PYTHON) -m pip install --quiet --target $(ARM_ROOT)/site --only-binary :all: \
 		--python-version $$(readlink $(ARM_ROOT)/usr/bin/python3 | sed s/python//) \
-		$(patsubst %,--platform manylinux%_aarch64,2014 _2_27 _2_28) \
-		pytest pandas "$$(grep pymdp tests/requirements.txt)"
+		$(patsubst %,--platform manylinux%_aarch64,2014 _2_27 _2_28) pandas
 	@touch $@
 
-check-arm: $(ARM_ROOT)/ready
+check-arm: $(ARM_ROOT)/ready $(BUILD)/libevoke.so
 	@sh make/setup.sh qemu-user g++-$(ARM)
 	PKG_CONFIG_SYSROOT_DIR=$(ARM_ROOT) \
 	PKG_CONFIG_LIBDIR=$(ARM_LIBRARIES)/pkgconfig:$(ARM_ROOT)/usr/share/pkgconfig \
@@ -42,8 +41,9 @@ check-arm: $(ARM_ROOT)/ready
 	@for kernel in $(KERNELS:%.c=$(BUILD)/arm/%.portable.o); do \
 		$(ARM)-objdump -d $$kernel | grep -Eq 'f(mla|mul|add).*\.2d' || \
 			{ echo "$$kernel does not use NEON"; exit 1; }; done
-	EVOKE_BUILD=$(abspath $(BUILD))/arm PYTHONPATH=$(ARM_ROOT)/site $(QEMU) \
-		$(ARM_ROOT)/usr/bin/python3 -m pytest -q tests/python/test_pymdp.py -k 'pymdps or legacy or learn'
+	PYTHONPATH=src/python:tests/python EVOKE_LIBRARY=$(BUILD)/libevoke.so $(VENV)/bin/python \
+		tests/emulated/against_pymdp.py env PYTHONPATH=src/python:$(ARM_ROOT)/site \
+		EVOKE_LIBRARY=$(BUILD)/arm/libevoke.so $(QEMU) $(ARM_ROOT)/usr/bin/python3
 
 check-avx512:
 	CPPFLAGS="'-D__builtin_cpu_supports(feature)=1'" LDFLAGS=-fsanitize=address,undefined \
