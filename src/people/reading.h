@@ -5,7 +5,7 @@
 #include "people/recordings.h"
 
 #define DECK_HEADINGS "choice deck chosendeck deck_choice"
-#define BANDIT_HEADINGS "choice keyPressed pressed chosen action response"
+#define BANDIT_HEADINGS "choice keyPressed pressed chosen action response deck"
 #define EPOCH_HEADINGS "epoch decision"
 #define MERGED_ADVICE                                                                              \
     "give each person and session an id, name their column with --columns subject=, visit=, run= " \

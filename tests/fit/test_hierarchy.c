@@ -131,12 +131,12 @@ TEST_ISAS(normal_measurements_give_the_posterior_of_quadrature)
 }
 
 /* Any error in a Jacobian or a proposal's density would show here. Three units are too few for the
- * inverse Wishart, so they test the walk alone. */
-TEST_EACH(a_flat_likelihood_gives_back_the_prior, 3)
+ * inverse Wishart, so they test the walk alone; with 24, the walk is rare. */
+TEST_EACH(a_flat_likelihood_gives_back_the_prior, 4)
 {
     static sample data;
     evoke_posterior *posterior = NULL;
-    make_sample(&data, flat, 3, (size_t[]){3, 8, 8}[index], index == 2 ? 2 : 1,
+    make_sample(&data, flat, 3, (size_t[]){3, 8, 8, 24}[index], index == 2 ? 2 : 1,
                 harness_isa(harness_isa_count() - 1));
     data.plan.priors.means[1] = 0.7;
     data.plan.priors.sds[2] = 0.5;

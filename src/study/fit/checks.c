@@ -96,8 +96,8 @@ static void tally(const model_checks *checks, const seen_choices *seen, check_sh
         shares[check_of_choice(checks, stimulus, own->option, stretch)].hits++;
         shares[check_of_wins(checks, stretch)].chances++;
         shares[check_of_wins(checks, stretch)].hits += own->won;
-        if (before && before->block == own->block && !(own->withheld >> before->option & 1) &&
-            __builtin_popcount(~own->withheld) > 1) {
+        if (before && before->block == own->block &&
+            could_stay_or_shift(~own->withheld, (int)before->option)) {
             shares[check_of_staying(checks, before->won)].chances++;
             shares[check_of_staying(checks, before->won)].hits +=
                 (own->option == before->option) == before->won;

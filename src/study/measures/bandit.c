@@ -42,7 +42,7 @@ static evoke_status add_share(struct participant *participant, const evoke_choic
         error);
 }
 
-/* Within a game, and only where both staying and shifting were possible. */
+/* Within a game. */
 static evoke_status add_staying(struct participant *participant, const evoke_choices *choices,
                                 evoke_error *error)
 {
@@ -55,7 +55,7 @@ static evoke_status add_staying(struct participant *participant, const evoke_cho
             const uint32_t offers = choices_offers(choices, *t);
             if (choices->decks[*t] == EVOKE_MISSED)
                 continue;
-            if (before && offers >> choices->decks[*before] & 1 && __builtin_popcount(offers) > 1) {
+            if (before && could_stay_or_shift(offers, choices->decks[*before])) {
                 const bool won = is_win(choices, *before);
                 chances[won]++;
                 hits[won] += (choices->decks[*t] == choices->decks[*before]) == won;

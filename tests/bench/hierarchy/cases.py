@@ -64,7 +64,7 @@ def ahn(rule):
             loss=-rows.loss / 100,
         ),
         rows.groupby("subjID").heroin.first(),
-        [*files, "--columns", "choice=deck", "--payscale", 100, "--design", "~ group"],
+        [*files, "--payscale", 100, "--design", "~ group"],
     )
 
 
@@ -74,13 +74,13 @@ def real(rule):
 
 def simulated(rule):
     rows = table(SIMULATED / f"{rule}.tsv")
-    net = (rows.reward + rows.get("loss", 0)) / (100 if rule == "orl" else 1)
+    net = rows.reward
     return Case(
         f"simulated-{rule}",
         rule,
         rows.assign(stimulus=0, choice=rows.choice - 1, win=net.clip(0), loss=(-net).clip(0)),
         standardised(table(SIMULATED / "people.tsv").set_index("subject").score),
-        [SIMULATED / f"{rule}.tsv", "--task", "igt" if rule == "orl" else "bandit"]
+        [SIMULATED / f"{rule}.tsv", "--task", "bandit"]
         + ["--participants", SIMULATED / "people.tsv", "--design", "~ score"],
     )
 

@@ -1,14 +1,17 @@
-"""Simulates the data of tests/reference/hierarchy, and stores Stan's posteriors of them.
+"""Simulates the data of tests/reference/hierarchy, and stores the posteriors that a test expects.
 
 Usage: reference.py CACHE
 """
 
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cases import BOUNDS, SIMULATED, simulated
+import quadrature
+from benchmark import PLANS
+from cases import BOUNDS, SIMULATED, fit, real, simulated
 from samplers import Plan, cached_chains, summary
 from scipy.special import ndtr, softmax
 
@@ -16,9 +19,8 @@ PEOPLE, TRIALS = 30, 100
 MEANS = {
     "rw": [-0.4, -0.8],
     "gain-loss": [-0.2, -0.5, -1.1, -1.4, -1.2],
-    "orl": [-0.7, -1.3, -0.8, 0.2, 0.1],
 }
-SDS = {"rw": [0.5, 0.3], "gain-loss": [0.4, 0.4, 0.25, 0.25, 0.3], "orl": [0.4, 0.4, 0.3, 0.1, 0.1]}
+SDS = {"rw": [0.5, 0.3], "gain-loss": [0.4, 0.4, 0.25, 0.25, 0.3]}
 PLAN = Plan(4, 200, 500)
 
 
@@ -45,22 +47,6 @@ def gain_loss(random, gain_rate, loss_rate, reward, punishment, lapse):
         yield {"choice": choice + 1, "reward": 2 * won - 1}
 
 
-def orl(random, reward_rate, loss_rate, decay, frequency_weight, perseverance_weight):
-    decks = [(100, -250, 0.5), (100, -1250, 0.1), (50, -50, 0.5), (50, -250, 0.1)]
-    value, frequency, perseverance = np.zeros((3, 4))
-    for _ in range(TRIALS):
-        logits = value + frequency_weight * frequency + perseverance_weight * perseverance
-        choice = random.choice(4, p=softmax(logits))
-        win, loss, chance = decks[choice]
-        loss *= random.random() < chance
-        net, picked = (win + loss) / 100, np.arange(4) == choice
-        rate = np.where(picked == (net >= 0), reward_rate, loss_rate)
-        value += rate * picked * (net - value)
-        frequency += rate * (np.sign(net) * np.where(picked, 1, -1 / 3) - frequency)
-        perseverance = np.where(picked, 1, perseverance) / 3**decay
-        yield {"choice": choice + 1, "reward": win, "loss": loss}
-
-
 def save(rows, name):
     rows.to_csv(SIMULATED / name, sep="\t", index=False, float_format="%.5g")
 
@@ -70,7 +56,7 @@ def simulate():
     random = np.random.default_rng(1)
     scores = random.normal(size=PEOPLE).round(2)
     save(pd.DataFrame({"subject": range(1, PEOPLE + 1), "score": scores}), "people.tsv")
-    for rule, play in zip(BOUNDS, (rw, gain_loss, orl), strict=True):
+    for rule, play in zip(MEANS, (rw, gain_loss), strict=True):
         lowest, highest = np.array(list(BOUNDS[rule].values())).T
         z = random.normal(MEANS[rule], SDS[rule], (PEOPLE, len(lowest)))
         z[:, 0] += 0.3 * scores
@@ -85,11 +71,15 @@ def simulate():
 def main(cache):
     simulate()
     parts = {}
-    for rule in BOUNDS:
-        chains = cached_chains(cache, simulated(rule), "Stan", PLAN)
-        parts[rule] = summary(rule, chains["draws"])
-        print(f"{rule}: {chains['divergences'].sum()} divergent transitions")
-    save(pd.concat(parts, names=["model"]).reset_index(), "expected.tsv")
+    for case, plan in [(simulated(rule), PLAN) for rule in MEANS] + [(real("orl"), PLANS["orl"]["Stan"])]:
+        chains = cached_chains(cache, case, "Stan", plan)
+        parts[case.name] = summary(case.rule, chains["draws"])
+        print(f"{case.name}: {chains['divergences'].sum()} divergent transitions")
+    with tempfile.TemporaryDirectory() as folder:
+        fit(real("rw"), f"{folder}/fit")
+        rough = np.load(f"{folder}/fit/draws/rw.npy")[[0, 1, 2, 3, 4, 6, 5]].reshape(7, -1).T
+    parts["rw"] = quadrature.summary(real("rw"), rough)
+    save(pd.concat(parts, names=["case"]).reset_index(), "expected.tsv")
 
 
 if __name__ == "__main__":
