@@ -30,7 +30,7 @@ typedef struct {
     size_t run, episode, trial, clock, lead;
     number_list onsets;
 
-    evoke_lfp *filter, *packer; /* the packer is null if there can be no rest to take out */
+    evoke_lfp *filter, *packer; /* the packer is null until there is a rest to take out */
     number_list pending, rates, precisions, amplitudes;
     number_list potentials, latest; /* of the pending rates, and of the sample before them */
     double no_amplitude;            /* NaN, for epochs with no units */
@@ -126,6 +126,34 @@ static evoke_status close_epochs(timeline_state *timeline, size_t end, evoke_err
     return EVOKE_OK;
 }
 
+static evoke_status new_filter(timeline_state *timeline, evoke_lfp **filter, evoke_error *error)
+{
+    const evoke_timeline_plan *plan = &timeline->plan;
+    TRY(evoke_lfp_new(&plan->lfp, &plan->layout, plan->isa, filter, error));
+    return pool_adopt(&timeline->pool, *filter, evoke_lfp_free_release, error);
+}
+
+/* The signal and its packed form are one until this is called. */
+static evoke_status start_packer(timeline_state *timeline, evoke_error *error)
+{
+    const evoke_timeline_plan *plan = &timeline->plan;
+    const evoke_timing *timing = &plan->timing;
+    const double rests = timing->before.most + timing->after.most + timing->between_decisions.most +
+                         timing->between_episodes.most + timing->block_rest.most;
+    if (timeline->packer || !plan->packs || !(plan->timed || plan->run_lengths || rests > 0))
+        return EVOKE_OK;
+    TRY(new_filter(timeline, &timeline->packer, error));
+    return potentials_copy(timeline->packer, timeline->filter, error);
+}
+
+static evoke_status hold(timeline_state *timeline, size_t samples, evoke_error *error)
+{
+    if (samples == 0)
+        return EVOKE_OK;
+    TRY(start_packer(timeline, error));
+    return evoke_lfp_hold(timeline->filter, samples, error);
+}
+
 /* Sends the signal on to sample `end`. */
 static evoke_status flush(timeline_state *timeline, size_t end, evoke_error *error)
 {
@@ -145,15 +173,15 @@ static evoke_status flush(timeline_state *timeline, size_t end, evoke_error *err
     const size_t filtered = evoke_lfp_samples(timeline->filter),
                  shown = smaller(timeline->pending.count / units, end - start),
                  held = end - start - shown;
-    TRY(evoke_lfp_hold(timeline->filter, start - filtered, error));
+    TRY(hold(timeline, start - filtered, error));
     RESERVE(timeline->potentials, &timeline->pool, timeline->pending.count);
     double *potentials = timeline->potentials.items;
     TRY(potentials_of_rates(timeline->filter, pending, timeline->pending.count / units, potentials,
                             error));
     TRY(potentials_push(timeline->filter, potentials, shown, error));
-    TRY(evoke_lfp_hold(timeline->filter, held, error));
     if (timeline->packer)
         TRY(potentials_push(timeline->packer, potentials, shown, error));
+    TRY(hold(timeline, held, error));
     TRY(keep_rates(timeline, filtered, pending, start - filtered, 0, error));
     TRY(keep_rates(timeline, start, pending, shown, units, error));
     TRY(keep_rates(timeline, start + shown, pending + (shown ? shown - 1 : 0) * units, held, 0,
@@ -184,7 +212,8 @@ static evoke_status add_run(memory_pool *pool, const evoke_lfp *filter,
     return EVOKE_OK;
 }
 
-static evoke_status end_run(timeline_state *timeline, size_t next_episode, evoke_error *error)
+static evoke_status end_run(timeline_state *timeline, size_t next_episode, bool last,
+                            evoke_error *error)
 {
     const evoke_timeline_plan *plan = &timeline->plan;
     evoke_timeline *result = &timeline->result;
@@ -212,6 +241,8 @@ static evoke_status end_run(timeline_state *timeline, size_t next_episode, evoke
     timeline->origin += end - timeline->lead;
     if (!timeline->filter)
         return EVOKE_OK;
+    if (!last || timeline->lead) /* the packed form is one run, and is never cropped */
+        TRY(start_packer(timeline, error));
     TRY(evoke_lfp_finish(timeline->filter, error));
     TRY(add_run(&timeline->pool, timeline->filter, evoke_lfp_mean, &timeline->lfp, &result->lfp,
                 error));
@@ -232,7 +263,7 @@ static evoke_status start_step(timeline_state *timeline, const evoke_update *upd
     if (given && !(fabs(update->onset) < 1e9))
         return REFUSE(error, "the onset of trial %zu is %g s", update->trial + 1, update->onset);
     if (first || !rated)
-        TRY(end_run(timeline, update->episode, error));
+        TRY(end_run(timeline, update->episode, false, error));
     if (first)
         timeline->lead =
             given && update->onset < 0 ? (size_t)-samples_in(timeline, update->onset) : 0;
@@ -296,7 +327,7 @@ evoke_status evoke_timeline_add(void *context, const evoke_update *update, evoke
 evoke_status evoke_timeline_finish(evoke_timeline *result, evoke_error *error)
 {
     timeline_state *timeline = (timeline_state *)result;
-    TRY(end_run(timeline, timeline->episode + 1, error));
+    TRY(end_run(timeline, timeline->episode + 1, true, error));
     for (size_t i = 0; i < timeline->epochs.count; i++)
         timeline->epochs.items[i].amplitudes =
             !timeline->filter ? &timeline->no_amplitude
@@ -320,17 +351,9 @@ evoke_status evoke_timeline_finish(evoke_timeline *result, evoke_error *error)
                    &result->packed, error);
 }
 
-static evoke_status new_filter(timeline_state *timeline, evoke_lfp **filter, evoke_error *error)
-{
-    const evoke_timeline_plan *plan = &timeline->plan;
-    TRY(evoke_lfp_new(&plan->lfp, &plan->layout, plan->isa, filter, error));
-    return pool_adopt(&timeline->pool, *filter, evoke_lfp_free_release, error);
-}
-
 static evoke_status prepare(timeline_state *timeline, evoke_error *error)
 {
     const evoke_timeline_plan *plan = &timeline->plan;
-    const evoke_timing *timing = &plan->timing;
     TRY(evoke_lfp_check(&plan->lfp, error));
     if (plan->layout.units == 0)
         return EVOKE_OK;
@@ -338,10 +361,6 @@ static evoke_status prepare(timeline_state *timeline, evoke_error *error)
         (evoke_signals){.channels = plan->layout.membership ? plan->layout.regions : 1,
                         .names = plan->names,
                         .step_seconds = plan->lfp.step_seconds};
-    const double rests = timing->before.most + timing->after.most + timing->between_decisions.most +
-                         timing->between_episodes.most + timing->block_rest.most;
-    if (plan->packs && (plan->timed || plan->run_lengths || rests > 0))
-        TRY(new_filter(timeline, &timeline->packer, error));
     return new_filter(timeline, &timeline->filter, error);
 }
 

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,8 +101,19 @@ static int perform(const cli_command *command, int count, char **arguments)
     return exit_status;
 }
 
+/* A study frees each batch and asks for as much again. By default, glibc would hand that memory
+ * back to the system each time, and take a page fault for every page of it. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+#endif
+}
+
 int main(int count, char **arguments)
 {
+    keep_freed_memory();
     const char *first = count > 1 ? arguments[1] : "";
     const bool asked =
         strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;

@@ -95,26 +95,34 @@ void KERNEL(filter)(const filter_work *work, const double *potentials, size_t sa
     }
 }
 
-/* A sample in each lane. An epoch is so short that this is faster than a transform. */
+/* A sample in each lane. An epoch is so short that this is faster than a transform. Several units
+ * go together, so that no sum waits for its own last term. */
 void KERNEL(isolate)(const filter_work *work, const double *steps, size_t samples, size_t padded,
                      double *squares)
 {
-    enum { VECTORS = STEP_MARGIN / LANES };
+    enum { VECTORS = STEP_MARGIN / LANES, TOGETHER = 12 / VECTORS };
     const size_t units = work->units;
     for (size_t start = 0; start < samples; start += STEP_MARGIN) {
         const size_t first = start > work->reach ? start - work->reach : 0,
                      end = smaller(samples, start + STEP_MARGIN + work->reach);
-        for (size_t unit = 0; unit < units; unit++) {
-            lanes response[VECTORS] = {0};
-            for (size_t i = first; i < end; i++)
+        for (size_t unit = 0; unit < units; unit += TOGETHER) {
+            const size_t last = smaller(TOGETHER, units - unit) - 1;
+            lanes response[TOGETHER][VECTORS] = {0};
+            for (size_t i = first; i < end; i++) {
+                const double *unit_step = work->step_response + ((ptrdiff_t)start - (ptrdiff_t)i);
                 for (size_t v = 0; v < VECTORS; v++)
-                    response[v] += steps[i * units + unit] *
-                                   lanes_load(work->step_response +
-                                              ((ptrdiff_t)(start + v * LANES) - (ptrdiff_t)i));
+                    for (size_t k = 0; k < TOGETHER; k++)
+                        response[k][v] += steps[i * units + unit + smaller(k, last)] *
+                                          lanes_load(unit_step + v * LANES);
+            }
             for (size_t r = 0; r < work->regions; r++)
-                for (size_t v = 0; work->membership[r * units + unit] && v < VECTORS; v++) {
-                    double *sum = squares + r * padded + start + v * LANES;
-                    lanes_store(sum, lanes_load(sum) + response[v] * response[v]);
+                for (size_t v = 0; v < VECTORS; v++) {
+                    double *sums = squares + r * padded + start + v * LANES;
+                    lanes sum = lanes_load(sums);
+                    for (size_t k = 0; k < TOGETHER; k++)
+                        if (k <= last && work->membership[r * units + unit + k])
+                            sum += response[k][v] * response[k][v];
+                    lanes_store(sums, sum);
                 }
         }
     }

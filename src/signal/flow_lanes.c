@@ -1,14 +1,15 @@
 /* Whole steps of the balloon model, with a member in each lane. balloon.c has the equations.
  *
  * A step is that of GSL's rk2, Kutta's third-order rule. The two powers in the equations change
- * slowly, so each is a Taylor series about a recent value, which moves when it is left behind. */
+ * slowly, so each is a Taylor series about a recent value, which moves when it is left behind.
+ * Each evaluation waits for the last, so several vectors of members take them by turns. */
 #include "base/lanes.h"
 #include "base/numbers.h"
 #include "signal/flow.h"
 
 #include <stddef.h>
 
-enum { TERMS = 8, CHUNK = 128 };
+enum { TERMS = 8, CHUNK = 128, EVALUATIONS = 3, TOGETHER = 4 };
 #define RADIUS (1.0 / 16) /* of a power's logarithm: the first term left out is under 1e-13 */
 
 typedef struct {
@@ -19,10 +20,18 @@ typedef struct {
     lanes of[BALLOON_VARIABLES];
 } variables;
 
+/* s and f are linear, so all that a step does to them is a sum of s and of its derivative. */
 typedef struct {
-    lanes kappa, gamma, per_tau, stiffness, log_unused, odds_of_unused, k[3], steps, step_seconds;
+    lanes of_s, of_slope;
+} linear;
+
+typedef struct {
+    lanes kappa, gamma, stiffness, log_unused, odds_of_unused, k[3], steps;
+    lanes transits; /* a step's length over tau */
+    linear f_at[EVALUATIONS];
+    linear next[2], weighed_bend[2]; /* of s and f */
     variables weights;
-    series washout;    /* v^(1/alpha - 1), in v */
+    series washout;    /* v^(1/alpha - 1), in v; times the transits */
     series extraction; /* (1 - (1 - E0)^(1/f)) / E0, in 1/f */
 } balloons;
 
@@ -31,9 +40,10 @@ INLINE lanes magnitude(lanes x)
     return (lanes)((lane_mask)x & INT64_MAX);
 }
 
-INLINE lanes series_at(const series *power, lanes x)
+/* At d from its centre. */
+INLINE lanes series_at(const series *power, lanes d)
 {
-    const lanes *c = power->terms, d = x - power->centre, d2 = d * d;
+    const lanes *c = power->terms, d2 = d * d;
     return ((c[0] + d * c[1]) + d2 * (c[2] + d * c[3])) +
            (d2 * d2) * ((c[4] + d * c[5]) + d2 * (c[6] + d * c[7]));
 }
@@ -46,7 +56,7 @@ INLINE lane_mask strays(const series *power, lanes x)
 /* Never inlined, so that every series comes from the same instructions. */
 static __attribute__((noinline)) void centre_series(balloons *b, lanes v, lanes per_f)
 {
-    lanes washout = lanes_exp(b->stiffness * lanes_log(v)),
+    lanes washout = b->transits * lanes_exp(b->stiffness * lanes_log(v)),
           unused = lanes_exp(b->log_unused * (per_f - 1));
     b->washout.centre = v;
     b->washout.radius = RADIUS * v / lanes_max(b->stiffness, lanes_all(2));
@@ -63,48 +73,87 @@ static __attribute__((noinline)) void centre_series(balloons *b, lanes v, lanes 
     }
 }
 
-/* The derivatives, times the length of the step. */
-INLINE variables change_at(const balloons *b, variables y, lanes drive, lanes seconds)
+/* With y = (s, f) and y' = J y + the drive, a step of h adds h y' + h^2 J y' / 2 + h^3 J^2 y' / 6.
+ * The last term is its error. */
+static void expand_linear_part(balloons *b, lanes h)
 {
-    const lanes s = y.of[SIGNAL], f = y.of[INFLOW], v = y.of[VOLUME], q = y.of[DEOXY];
-    const lanes washout = series_at(&b->washout, v), transits = seconds * b->per_tau,
-                inflow = transits * f;
-    return (variables){{seconds * (drive - b->kappa * s - b->gamma * (f - 1)), seconds * s,
-                        inflow - (transits * v) * washout,
-                        inflow * series_at(&b->extraction, 1 / f) - (transits * q) * washout}};
+    const lanes zero = {0}, kappa = b->kappa, gamma = b->gamma, h2 = h * h, h3 = h2 * h;
+    const linear first[] = {{zero, h}, {h, zero}},
+                 second[] = {{-h2 * gamma, -h2 * kappa}, {zero, h2}},
+                 third[] = {{h3 * kappa * gamma, h3 * (kappa * kappa - gamma)},
+                            {-h3 * gamma, -h3 * kappa}};
+    b->f_at[1] = (linear){h / 2, zero};
+    b->f_at[2] = (linear){h, h2};
+    for (int i = SIGNAL; i <= INFLOW; i++) {
+        b->next[i] = (linear){first[i].of_s + second[i].of_s / 2 + third[i].of_s / 6,
+                              first[i].of_slope + second[i].of_slope / 2 + third[i].of_slope / 6};
+        b->weighed_bend[i] =
+            (linear){b->weights.of[i] * third[i].of_s, b->weights.of[i] * third[i].of_slope};
+    }
 }
 
-INLINE variables moved(variables y, double share, variables change)
+INLINE lanes moved(lanes from, linear by, lanes s, lanes slope)
 {
-    for (int i = 0; i < BALLOON_VARIABLES; i++)
-        y.of[i] += share * change.of[i];
-    return y;
+    return (from + by.of_s * s) + by.of_slope * slope;
 }
 
-/* Steps the lanes that are `live`, and gives those among them that had to stay where they were. */
-INLINE lane_mask step(balloons *b, variables *y, lanes drive, lane_mask live)
+/* A step in progress. The changes are derivatives, times its length. */
+typedef struct {
+    variables from;
+    lanes slope, v_change[EVALUATIONS], q_change[EVALUATIONS];
+} step;
+
+INLINE void begin_step(balloons *b, step *own, lanes drive, lane_mask live)
 {
-    const lanes v = y->of[VOLUME], per_f = 1 / y->of[INFLOW];
-    const lane_mask far = live & (strays(&b->washout, v) | strays(&b->extraction, per_f));
+    const lanes *y = own->from.of, per_f = 1 / y[INFLOW];
+    const lane_mask far = live & (strays(&b->washout, y[VOLUME]) | strays(&b->extraction, per_f));
     if (__builtin_expect(lanes_any(far), false))
-        centre_series(b, lanes_select(far, v, b->washout.centre),
+        centre_series(b, lanes_select(far, y[VOLUME], b->washout.centre),
                       lanes_select(far, per_f, b->extraction.centre));
-    const lanes seconds = (lanes)(live & (lane_mask)b->step_seconds);
-    const variables first = change_at(b, *y, drive, seconds),
-                    second = change_at(b, moved(*y, 0.5, first), drive, seconds),
-                    third = change_at(b, moved(moved(*y, -1, first), 2, second), drive, seconds);
-    const variables bend = moved(moved(first, -2, second), 1, third); /* six times the error */
-    variables next = moved(moved(*y, 1, second), 1.0 / 6, bend);
-    lanes misfit = {0};
-    for (int i = 0; i < BALLOON_VARIABLES; i++)
-        misfit += b->weights.of[i] * magnitude(bend.of[i]);
+    own->slope = (drive - b->kappa * y[SIGNAL]) - b->gamma * (y[INFLOW] - 1);
+}
+
+/* Where an evaluation is made: at the start, the middle and the end. */
+INLINE lanes point_of(int at, lanes start, const lanes *changes)
+{
+    return at == 0   ? start
+           : at == 1 ? start + 0.5 * changes[0]
+                     : (start - changes[0]) + 2 * changes[1];
+}
+
+INLINE void evaluate(const balloons *b, step *own, int at)
+{
+    const lanes *y = own->from.of;
+    const lanes f = at ? moved(y[INFLOW], b->f_at[at], y[SIGNAL], own->slope) : y[INFLOW],
+                v_off = point_of(at, y[VOLUME] - b->washout.centre, own->v_change),
+                washout = series_at(&b->washout, v_off),
+                extraction = series_at(&b->extraction, 1 / f - b->extraction.centre),
+                inflow = b->transits * f;
+    own->v_change[at] = inflow - (b->washout.centre + v_off) * washout;
+    own->q_change[at] = inflow * extraction - point_of(at, y[DEOXY], own->q_change) * washout;
+}
+
+/* Moves the lanes that are `live` and whose error is small enough, and gives them. */
+INLINE lane_mask end_step(const balloons *b, step *own, lane_mask live)
+{
+    const lanes zero = {0}, *y = own->from.of, *dv = own->v_change, *dq = own->q_change;
+    const lanes s = y[SIGNAL], slope = own->slope;
+    const lanes v_bend = (dv[0] - 2 * dv[1]) + dv[2], q_bend = (dq[0] - 2 * dq[1]) + dq[2];
+    variables next = {
+        {moved(s, b->next[SIGNAL], s, slope), moved(y[INFLOW], b->next[INFLOW], s, slope),
+         (y[VOLUME] + dv[1]) + 1.0 / 6 * v_bend, (y[DEOXY] + dq[1]) + 1.0 / 6 * q_bend}};
+    const lanes misfit = magnitude(moved(zero, b->weighed_bend[SIGNAL], s, slope)) +
+                         magnitude(moved(zero, b->weighed_bend[INFLOW], s, slope)) +
+                         b->weights.of[VOLUME] * magnitude(v_bend) +
+                         b->weights.of[DEOXY] * magnitude(q_bend);
+    /* A bend is six times the error. */
     const lane_mask taken = live & (lane_mask)(misfit <= 6) & (lane_mask)(next.of[INFLOW] > 0);
     /* A branch, so that the next step need not wait for this one's verdict. */
     if (__builtin_expect(lanes_any(~taken), false))
         for (int i = 0; i < BALLOON_VARIABLES; i++)
-            next.of[i] = lanes_select(taken, next.of[i], y->of[i]);
-    *y = next;
-    return live & ~taken;
+            next.of[i] = lanes_select(taken, next.of[i], y[i]);
+    own->from = next;
+    return taken;
 }
 
 INLINE lanes bold_of(const balloons *b, variables y)
@@ -120,8 +169,10 @@ typedef struct {
     size_t count;
     flow_finisher *finish;
     void *context;
+    balloons constants;
     variables state;
-    lanes stride;
+    lanes stride, lengths, gains;
+    lanes chunk[CHUNK]; /* drives, which BOLD replaces */
 } member_group;
 
 static lanes field_at(const member_group *group, size_t offset)
@@ -164,85 +215,153 @@ static bool finish_sample(member_group *group, size_t sample, lanes drive, lanes
     return true;
 }
 
-/* Replaces the drives from sample `start` on with BOLD. */
-static bool flow_chunk(member_group *group, balloons *b, size_t start, size_t count, lanes lengths,
-                       lanes *chunk)
+/* Takes `width` groups through their chunks, which start at sample `start`. */
+INLINE bool flow_chunk(member_group *groups, size_t width, size_t start, size_t count)
 {
-    variables y = group->state;
+    step steps[TOGETHER];
+    for (size_t g = 0; g < width; g++)
+        steps[g].from = groups[g].state;
     for (size_t i = 0; i < count; i++) {
-        const lanes drive = chunk[i];
-        chunk[i] = bold_of(b, y);
-        lanes left = (lanes)((lane_mask)(lengths > (double)(start + i)) & (lane_mask)b->steps);
-        lane_mask live = (lane_mask)(left > 0) & (lane_mask)(group->stride == 1);
-        while (lanes_any(live)) {
-            live &= ~step(b, &y, drive, live);
-            left -= (lanes)(live & (lane_mask)lanes_all(1));
-            live &= (lane_mask)(left > 0);
+        lanes drive[TOGETHER], left[TOGETHER];
+        lane_mask live[TOGETHER], any;
+        for (size_t g = 0; g < width; g++) {
+            const balloons *b = &groups[g].constants;
+            drive[g] = groups[g].gains * groups[g].chunk[i];
+            groups[g].chunk[i] = bold_of(b, steps[g].from);
+            left[g] =
+                (lanes)((lane_mask)(groups[g].lengths > (double)(start + i)) & (lane_mask)b->steps);
+            live[g] = (lane_mask)(left[g] > 0) & (lane_mask)(groups[g].stride == 1);
         }
-        if (__builtin_expect(lanes_any((lane_mask)(left > 0)), false)) {
-            group->state = y;
-            if (!finish_sample(group, start + i, drive, left))
-                return false;
-            y = group->state;
-        }
+        lane_mask unfinished;
+        do {
+            any = unfinished = (lane_mask){0};
+            for (size_t g = 0; g < width; g++)
+                begin_step(&groups[g].constants, &steps[g], drive[g], live[g]);
+#pragma GCC unroll 3
+            for (int at = 0; at < EVALUATIONS; at++)
+                for (size_t g = 0; g < width; g++)
+                    evaluate(&groups[g].constants, &steps[g], at);
+            for (size_t g = 0; g < width; g++) {
+                live[g] = end_step(&groups[g].constants, &steps[g], live[g]);
+                left[g] -= (lanes)(live[g] & (lane_mask)lanes_all(1));
+                unfinished |= (lane_mask)(left[g] > 0);
+                any |= live[g] &= (lane_mask)(left[g] > 0);
+            }
+        } while (lanes_any(any));
+        if (__builtin_expect(lanes_any(unfinished), false))
+            for (size_t g = 0; g < width; g++) {
+                groups[g].state = steps[g].from;
+                if (!finish_sample(&groups[g], start + i, drive[g], left[g]))
+                    return false;
+                steps[g].from = groups[g].state;
+            }
     }
-    group->state = y;
+    for (size_t g = 0; g < width; g++)
+        groups[g].state = steps[g].from;
     return true;
 }
 
-static bool flow_group(member_group *group)
+static void open_group(member_group *group)
 {
-    balloons b = {FIELD(kappa),
-                  FIELD(gamma),
-                  FIELD(per_tau),
-                  FIELD(stiffness),
-                  FIELD(log_unused),
-                  FIELD(odds_of_unused),
-                  {FIELD(k[0]), FIELD(k[1]), FIELD(k[2])},
-                  FIELD(steps),
-                  FIELD(step_seconds),
-                  .weights = FIELDS(weights)};
-    centre_series(&b, FIELD(centre[0]), FIELD(centre[1]));
+    group->constants = (balloons){FIELD(kappa),
+                                  FIELD(gamma),
+                                  FIELD(stiffness),
+                                  FIELD(log_unused),
+                                  FIELD(odds_of_unused),
+                                  {FIELD(k[0]), FIELD(k[1]), FIELD(k[2])},
+                                  FIELD(steps),
+                                  FIELD(step_seconds) * FIELD(per_tau),
+                                  .weights = FIELDS(weights)};
+    expand_linear_part(&group->constants, FIELD(step_seconds));
+    centre_series(&group->constants, FIELD(centre[0]), FIELD(centre[1]));
     group->state = (variables)FIELDS(state);
     group->stride = FIELD(stride);
-    const evoke_balloon_piece *pieces[LANES];
-    lanes lengths = {0}, chunk[CHUNK];
-    size_t longest = 0;
     for (size_t lane = 0; lane < LANES; lane++) {
-        pieces[lane] = &group->pieces[smaller(lane, group->count - 1)];
-        lengths[lane] = (double)pieces[lane]->samples;
-        longest = larger(longest, pieces[lane]->samples);
+        const evoke_balloon_piece *piece = &group->pieces[smaller(lane, group->count - 1)];
+        group->lengths[lane] = (double)piece->samples;
+        group->gains[lane] = piece->gain;
+    }
+}
+
+static void close_group(member_group *group)
+{
+    store_state(group);
+    for (size_t lane = 0; lane < group->count; lane++) {
+        group->members[lane].centre[0] = group->constants.washout.centre[lane];
+        group->members[lane].centre[1] = group->constants.extraction.centre[lane];
+    }
+}
+
+/* How many samples from `start` on every piece has, up to a chunk. */
+static size_t shared_samples(const member_group *group, size_t start)
+{
+    size_t end = start + CHUNK;
+    for (size_t lane = 0; lane < group->count; lane++)
+        end = smaller(end, larger(group->pieces[lane].samples, start));
+    return end - start;
+}
+
+static void load_chunk(member_group *group, size_t start)
+{
+    const size_t shared = shared_samples(group, start);
+    const double *drives[LANES];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        const evoke_balloon_piece *piece = &group->pieces[smaller(lane, group->count - 1)];
+        drives[lane] = shared ? piece->drive + start : NULL;
+        for (size_t i = shared; i < CHUNK; i++)
+            group->chunk[i][lane] = start + i < piece->samples ? piece->drive[start + i] : 0;
+    }
+    lanes_gather(group->chunk, drives, shared);
+}
+
+static void store_chunk(const member_group *group, size_t start)
+{
+    const size_t shared = shared_samples(group, start);
+    double *bolds[LANES];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        const evoke_balloon_piece *piece = &group->pieces[smaller(lane, group->count - 1)];
+        bolds[lane] = shared ? piece->bold + start : NULL;
+        for (size_t i = shared; i < CHUNK && start + i < piece->samples; i++)
+            piece->bold[start + i] = group->chunk[i][lane];
+    }
+    lanes_scatter(bolds, group->chunk, shared);
+}
+
+static bool flow_groups(member_group *groups, size_t width)
+{
+    size_t longest = 0;
+    for (size_t g = 0; g < width; g++) {
+        open_group(&groups[g]);
+        for (size_t m = 0; m < groups[g].count; m++)
+            longest = larger(longest, groups[g].pieces[m].samples);
     }
     for (size_t start = 0; start < longest; start += CHUNK) {
         const size_t count = smaller(CHUNK, longest - start);
-        size_t ends[LANES];
-        memset(chunk, 0, sizeof chunk);
-        for (size_t lane = 0; lane < LANES; lane++) {
-            const evoke_balloon_piece piece = *pieces[lane];
-            ends[lane] = smaller(start + count, piece.samples);
-            for (size_t i = start; i < ends[lane]; i++)
-                chunk[i - start][lane] = piece.gain * piece.drive[i];
-        }
-        if (!flow_chunk(group, &b, start, count, lengths, chunk))
+        for (size_t g = 0; g < width; g++)
+            load_chunk(&groups[g], start);
+        /* A lone group is compiled apart, so that its step stays in registers. */
+        if (!(width > 1 ? flow_chunk(groups, width, start, count)
+                        : flow_chunk(groups, 1, start, count)))
             return false;
-        for (size_t lane = 0; lane < LANES && lane < group->count; lane++)
-            for (size_t i = start; i < ends[lane]; i++)
-                pieces[lane]->bold[i] = chunk[i - start][lane];
+        for (size_t g = 0; g < width; g++)
+            store_chunk(&groups[g], start);
     }
-    store_state(group);
-    for (size_t lane = 0; lane < group->count; lane++) {
-        group->members[lane].centre[0] = b.washout.centre[lane];
-        group->members[lane].centre[1] = b.extraction.centre[lane];
-    }
+    for (size_t g = 0; g < width; g++)
+        close_group(&groups[g]);
     return true;
 }
 
 bool KERNEL(flow)(balloon_member *members, const evoke_balloon_piece *pieces, size_t count,
                   flow_finisher *finish, void *context)
 {
-    for (size_t m = 0; m < count; m += LANES)
-        if (!flow_group(&(member_group){members + m, pieces + m, smaller(LANES, count - m), finish,
-                                        .context = context}))
+    member_group groups[TOGETHER];
+    for (size_t m = 0; m < count;) {
+        const size_t width = smaller(TOGETHER, (count - m + LANES - 1) / LANES);
+        for (size_t g = 0; g < width; m += groups[g++].count)
+            groups[g] = (member_group){members + m, pieces + m, smaller(LANES, count - m), finish,
+                                       .context = context};
+        if (!flow_groups(groups, width))
             return false;
+    }
     return true;
 }

@@ -290,6 +290,25 @@ evoke_status evoke_lfp_hold(evoke_lfp *lfp, size_t samples, evoke_error *error)
     return lfp->steady ? repeat_last_row(lfp, samples, error) : EVOKE_OK;
 }
 
+evoke_status potentials_copy(evoke_lfp *lfp, const evoke_lfp *original, evoke_error *error)
+{
+    lfp->samples = original->samples;
+    lfp->rows = original->rows;
+    lfp->filtered = original->filtered;
+    lfp->steady = original->steady;
+    numbers_copy(lfp->window, original->window, lfp->rows * lfp->work.units);
+    for (size_t i = 0; i < original->silences.count; i++)
+        APPEND(lfp->silences, &lfp->pool, original->silences.items[i]);
+    if (lfp->filtered == 0)
+        return EVOKE_OK;
+    design_filter(lfp, lfp->samples);
+    for (size_t i = 0; i < lfp->trace_count; i++) {
+        RESERVE(lfp->traces[i], &lfp->pool, lfp->filtered);
+        numbers_copy(lfp->traces[i].items, original->traces[i].items, lfp->filtered);
+    }
+    return EVOKE_OK;
+}
+
 static void restore_silences(const evoke_lfp *lfp, double *trace)
 {
     size_t from = lfp->filtered, to = lfp->samples;

@@ -14,4 +14,8 @@ EVOKE_CHECKED evoke_status potentials_amplitude(evoke_lfp *lfp, const double *be
                                                 const double *potentials, size_t samples,
                                                 double *amplitudes, evoke_error *error);
 
+/* Gives a new stage all that another, with the same settings and layout, has been given. */
+EVOKE_CHECKED evoke_status potentials_copy(evoke_lfp *lfp, const evoke_lfp *original,
+                                           evoke_error *error);
+
 #endif
