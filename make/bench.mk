@@ -1,5 +1,6 @@
 # Speed beside the peers, which come from PyPI into an environment of their own.
 # `make bench PEERS=` leaves them out, and `BASELINE=` the earlier commit that is built from git.
+# `PARTS='commands signals'` prints only those tables; tests/bench/compare.py names them.
 
 BENCH_VENV ?= build/bench-venv
 PEERS ?= --peers
@@ -29,5 +30,5 @@ $(BUILD)/bench: $(BUILD)/tests/bench/kernels.o $(OBJECTS)
 	@$(LINK) $^ $(LIBRARY_LINKS) -o $@
 
 bench: $(BUILD)/bench $(BUILD)/evoke $(BUILD)/libevoke.so $(if $(PEERS),$(BENCH_VENV)/ready)
-	$(BENCH_PYTHON) tests/bench/compare.py $(BUILD) $(PEERS) \
+	$(BENCH_PYTHON) tests/bench/compare.py $(BUILD) $(PEERS) $(PARTS) \
 		$(if $(BASELINE),--baseline=$(BASELINE_TREE)/build)

@@ -26,15 +26,25 @@ evoke_status evoke_scan_trace(const evoke_scan *scan, const evoke_trace *trace, 
     return evoke_trace_sample(trace, values, count, values, error);
 }
 
-void evoke_scan_add_event(const evoke_scan *scan, double onset, double duration, double height,
-                          size_t count, double *column)
+/* Adds the same event to several columns[scan], each with a height of its own, or NaN for none. */
+static void add_event(const evoke_scan *scan, double onset, double duration, const double *heights,
+                      size_t count, size_t scans, double *columns)
 {
-    for (size_t i = (size_t)fmax(onset / scan->tr, 0); i < count; i++) {
+    for (size_t i = (size_t)fmax(onset / scan->tr, 0); i < scans; i++) {
         const double since = evoke_scan_time(scan, i) - onset;
         if (since > EVOKE_HRF_SECONDS + duration)
             break;
-        column[i] += height * evoke_hrf(since, duration);
+        const double response = evoke_hrf(since, duration);
+        for (size_t column = 0; column < count; column++)
+            if (!isnan(heights[column]))
+                columns[column * scans + i] += heights[column] * response;
     }
+}
+
+void evoke_scan_add_event(const evoke_scan *scan, double onset, double duration, double height,
+                          size_t count, double *column)
+{
+    add_event(scan, onset, duration, &height, 1, count, column);
 }
 
 /* Centres the finite values. False if they stay within `least` of their mean, or within rounding,
@@ -83,7 +93,8 @@ static const char *name_of(memory_pool *pool, size_t by, size_t epoch)
     return by == BY_ONSET ? "onset" : pool_format(pool, "%s_epoch_%zu", what, epoch + 1);
 }
 
-static evoke_status add_events(design_builder *builder, size_t by, size_t only, evoke_error *error)
+static evoke_status add_modulator(design_builder *builder, size_t by, size_t only,
+                                  evoke_error *error)
 {
     evoke_design *design = &builder->design;
     const evoke_epoch *epochs = builder->epochs;
@@ -101,11 +112,20 @@ static evoke_status add_events(design_builder *builder, size_t by, size_t only, 
     const size_t column = design->columns++;
     design->modulation[column] = heights;
     design->names[column] = name_of(&builder->pool, by, only);
-    for (size_t i = 0; i < builder->count; i++)
-        if (!isnan(heights[i]))
-            evoke_scan_add_event(builder->scan, epochs[i].onset, epochs[i].duration, heights[i],
-                                 design->scans, design->values + column * design->scans);
     return pool_check(&builder->pool, error);
+}
+
+static void convolve(design_builder *builder)
+{
+    evoke_design *design = &builder->design;
+    const size_t first = design->onset_column, count = design->columns - first;
+    double heights[MODULATORS * EVOKE_MOST_MODULATED_EPOCHS];
+    for (size_t i = 0; i < builder->count; i++) {
+        for (size_t column = 0; column < count; column++)
+            heights[column] = design->modulation[first + column][i];
+        add_event(builder->scan, builder->epochs[i].onset, builder->epochs[i].duration, heights,
+                  count, design->scans, design->values + first * design->scans);
+    }
 }
 
 static evoke_status build(design_builder *builder, const evoke_signals *bold, size_t run,
@@ -129,13 +149,14 @@ static evoke_status build(design_builder *builder, const evoke_signals *bold, si
         design->names[channel] = pool_format(&builder->pool, "bold%s%s", *name ? "_" : "", name);
     }
     design->onset_column = design->columns = bold->channels;
-    TRY(add_events(builder, BY_ONSET, 0, error));
+    TRY(add_modulator(builder, BY_ONSET, 0, error));
     for (size_t by = BY_AMPLITUDE; by < MODULATORS; by++) {
         if (by == BY_READOUT)
             design->readout_column = design->columns;
         for (size_t epoch = 0; epoch < epochs; epoch++)
-            TRY(add_events(builder, by, epoch, error));
+            TRY(add_modulator(builder, by, epoch, error));
     }
+    convolve(builder);
     return EVOKE_OK;
 }
 

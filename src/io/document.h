@@ -120,6 +120,8 @@ EVOKE_CHECKED evoke_status node_as_value(memory_pool *pool, const node *at, evok
 bool mat_recognise(file_content file);
 EVOKE_CHECKED evoke_status mat_read(memory_pool *pool, file_content file, node **root,
                                     evoke_error *error);
+
+/* mat_write.c */
 EVOKE_CHECKED evoke_status mat_write(text_buffer *bytes, const node *root, evoke_error *error);
 
 /* Whether a text file is JSON, by its name or else its first characters. */

@@ -1,4 +1,4 @@
-/* MATLAB files to and from the tree, through matio. */
+/* MATLAB files into the tree, through matio. */
 #include "io/document.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { HEADER_BYTES = 128, TAG_BYTES = 8, MOST_BARE_NUMBERS = 1 << 26 };
+enum { HEADER_BYTES = 128, TAG_BYTES = 8 };
 static const double MOST_VALUES = 0x1p28;
 
 bool mat_recognise(file_content file)
@@ -340,145 +340,4 @@ evoke_status mat_read(memory_pool *pool, file_content file, node **root, evoke_e
                       file.name);
     (*root)->file = file.name;
     return EVOKE_OK;
-}
-
-static matvar_t *export(memory_pool *pool, const char *name, const node *at);
-
-/* A map, or a list of maps with the keys of the first. */
-static matvar_t *export_structs(memory_pool *pool, const char *name, const node *const *maps,
-                                size_t sizes[2])
-{
-    const size_t fields = node_count(maps[0]);
-    const char **keys = calloc(fields + 1, sizeof *keys);
-    for (size_t i = 0; keys && i < fields; i++)
-        keys[i] = node_at(maps[0], i)->key;
-#if MATIO_VERSION >= 1530
-    matvar_t *made = keys ? Mat_VarCreateStruct2(name, 2, sizes, keys) : NULL;
-#else
-    matvar_t *made = keys ? Mat_VarCreateStruct(name, 2, sizes, keys, (unsigned)fields) : NULL;
-#endif
-    for (size_t i = 0; made && i < sizes[0] * sizes[1] * fields; i++) {
-        matvar_t *value =
-            export(pool, keys[i % fields], node_get(maps[i / fields], keys[i % fields]));
-        if (value)
-            Mat_VarSetStructFieldByIndex(made, i % fields, i / fields, value);
-        else {
-            Mat_VarFree(made);
-            made = NULL;
-        }
-    }
-    free(keys);
-    return made;
-}
-
-RELEASER(Mat_VarFree)
-
-/* The pool owns the cells, so a node that is repeated is converted once. */
-static matvar_t *export_cells(memory_pool *pool, const char *name, const node *list,
-                              size_t sizes[2])
-{
-    matvar_t **cells = pool_take(pool, node_count(list), sizeof(matvar_t *));
-    evoke_error unused;
-    for (size_t i = 0; cells && i < node_count(list); i++) {
-        const bool repeated = i > 0 && node_at(list, i) == node_at(list, i - 1);
-        cells[i] = repeated ? cells[i - 1] : export(pool, NULL, node_at(list, i));
-        if (!repeated && pool_adopt(pool, cells[i], Mat_VarFree_release, &unused) != EVOKE_OK)
-            return NULL;
-    }
-    return cells
-               ? Mat_VarCreate(name, MAT_C_CELL, MAT_T_CELL, 2, sizes, cells, MAT_F_DONT_COPY_DATA)
-               : NULL;
-}
-
-static matvar_t *export(memory_pool *pool, const char *name, const node *at)
-{
-    size_t sizes[MOST_DIMENSIONS + 2] = {1, 1};
-    double number;
-    if (!at || at->kind == NODE_NULL)
-        return Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, (size_t[]){0, 0}, NULL, 0);
-    if (at->kind == NODE_MAP)
-        return export_structs(pool, name, &at, sizes);
-    if (at->kind == NODE_SCALAR) {
-        if (!at->is_text && text_to_number(at->text, &number))
-            return Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, 2, sizes, &number, 0);
-        sizes[1] = (size_t)g_utf8_strlen(at->text, -1);
-        return Mat_VarCreate(name, MAT_C_CHAR, MAT_T_UTF8, 2, sizes, (void *)at->text, 0);
-    }
-    if (at->kind == NODE_ARRAY) {
-        size_t rank = at->array.rank < 2 ? 2 : at->array.rank;
-        for (size_t axis = 0; axis < rank; axis++)
-            sizes[axis] = array_size(&at->array, axis);
-        while (rank > 2 && sizes[rank - 1] == 1)
-            rank--;
-        return Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE, (int)rank, sizes, at->array.values,
-                             MAT_F_DONT_COPY_DATA);
-    }
-    sizes[0] = at->rows ? at->rows : 1;
-    sizes[1] = node_count(at) / sizes[0];
-    if (node_count(at) && node_at(at, 0)->kind == NODE_MAP)
-        return export_structs(pool, name, (const node *const *)at->children.items, sizes);
-    return export_cells(pool, name, at, sizes);
-}
-
-static size_t count_nodes(const node *at)
-{
-    size_t count = 1;
-    for (size_t i = 0; i < node_count(at); i++)
-        count += count_nodes(node_at(at, i));
-    return count;
-}
-
-static size_t count_numbers(const node *at)
-{
-    size_t count = at->kind == NODE_ARRAY ? at->array.count : 0;
-    for (size_t i = 0; i < node_count(at); i++)
-        count += count_numbers(node_at(at, i));
-    return count;
-}
-
-/* Signals barely shrink, and compressing them takes far longer than all else. But uncompressed,
- * matio seeks back and forth for each cell or field, which costs as much as twenty numbers. */
-static bool worth_compressing(const node *variable, size_t numbers_in_file)
-{
-    return numbers_in_file > MOST_BARE_NUMBERS ||
-           count_numbers(variable) < 20 * count_nodes(variable);
-}
-
-static bool export_file(const char *path, const node *root)
-{
-    silence_matio();
-    mat_t *file = Mat_CreateVer(path, "MATLAB 5.0 MAT-file, written by evoke", MAT_FT_MAT5);
-    const size_t numbers = count_numbers(root);
-    bool written = file;
-    for (size_t i = 0; written && i < node_count(root); i++) {
-        memory_pool pool = {0};
-        const node *source = node_at(root, i);
-        matvar_t *variable = export(&pool, source->key, source);
-        written = variable &&
-                  Mat_VarWrite(file, variable,
-                               worth_compressing(source, numbers) ? MAT_COMPRESSION_ZLIB
-                                                                  : MAT_COMPRESSION_NONE) == 0;
-        Mat_VarFree(variable);
-        pool_free(&pool);
-    }
-    return file && Mat_Close(file) == 0 && written;
-}
-
-/* matio writes only to a named file, and does not report a full disk: so write a draft, read it
- * back and check it. */
-evoke_status mat_write(text_buffer *bytes, const node *root, evoke_error *error)
-{
-    const char *draft = NULL;
-    TRY(make_draft(bytes->pool, &draft, error));
-    bool written;
-#pragma omp critical(evoke_matio)
-    written = export_file(draft, root);
-    file_content file;
-    written = written && file_read_back(bytes->pool, draft, &file, error) == EVOKE_OK &&
-              is_whole(file) && file.size > HEADER_BYTES;
-    if (!written)
-        return FAIL(error, "cannot write a .mat file: it is over 1 GB, or memory or %s is full",
-                    g_get_tmp_dir());
-    text_add_bytes(bytes, file.bytes, file.size);
-    return pool_check(bytes->pool, error);
 }

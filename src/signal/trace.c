@@ -23,7 +23,11 @@ evoke_status trace_check(const evoke_trace *trace, evoke_error *error)
     if (!(trace->step_seconds > 0 && isfinite(trace->step_seconds)))
         return REFUSE(error, "the trace's time step is %g s; it must be above 0 and finite",
                       trace->step_seconds);
+    double nothing = 0; /* or NaN; this is many times quicker than a test of each */
+#pragma omp simd reduction(+ : nothing) simdlen(8)
     for (size_t i = 0; i < trace->samples; i++)
+        nothing += 0 * trace->values[i];
+    for (size_t i = 0; isnan(nothing) && i < trace->samples; i++)
         if (!isfinite(trace->values[i]))
             return REFUSE(error, "sample %zu of the trace is %g; it must be finite", i + 1,
                           trace->values[i]);
@@ -41,20 +45,30 @@ double trace_extended(const evoke_trace *trace, ptrdiff_t index)
     return values[index];
 }
 
-/* Lagrange's polynomial through the four nearest samples. */
-static double interpolate(const evoke_trace *trace, double position)
+/* Lagrange's polynomial through `count` values, at a position from the first. */
+static inline double lagrange(const double *values, int count, double position)
 {
-    const size_t count = smaller(4, trace->samples);
-    const size_t first = smaller((size_t)fmax(position - 1, 0), trace->samples - count);
     double sum = 0;
-    for (size_t i = first; i < first + count; i++) {
-        double weight = 1;
-        for (size_t j = first; j < first + count; j++)
-            if (j != i)
-                weight *= (position - (double)j) / ((double)i - (double)j);
-        sum += weight * trace->values[i];
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i++) {
+        double above = 1, below = 1;
+#pragma GCC unroll 4
+        for (int j = 0; j < count; j++) {
+            above *= j == i ? 1 : position - j;
+            below *= j == i ? 1 : i - j;
+        }
+        sum += above / below * values[i];
     }
     return sum;
+}
+
+/* Through the four nearest samples. */
+static double interpolate(const evoke_trace *trace, double position)
+{
+    if (trace->samples < 4)
+        return lagrange(trace->values, (int)trace->samples, position);
+    const size_t first = smaller(larger((size_t)position, 1) - 1, trace->samples - 4);
+    return lagrange(trace->values + first, 4, position - (double)first);
 }
 
 evoke_status evoke_trace_sample(const evoke_trace *trace, const double *seconds, size_t count,

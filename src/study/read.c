@@ -161,25 +161,16 @@ static evoke_status read_haemodynamics(struct study *study, section *shared, evo
 
 evoke_status study_check_power_keys(const struct study *study, evoke_error *error)
 {
-    static const char *const known[] = {"pairs",
-                                        "behaviour_d",
-                                        "calibration_pairs",
-                                        "minutes",
-                                        "reference_minutes",
-                                        "participants",
-                                        "vary",
-                                        "measure",
-                                        "trials",
-                                        "effect",
-                                        "ratio",
-                                        "dropout",
-                                        "within",
-                                        "stability",
-                                        "score",
-                                        "score_r",
-                                        "noise_from",
-                                        "noise_signal",
-                                        "noise_of"};
+    static const char *const known[] = {"pairs",        "varied_pairs",
+                                        "behaviour_d",  "calibration_pairs",
+                                        "minutes",      "reference_minutes",
+                                        "participants", "vary",
+                                        "measure",      "trials",
+                                        "effect",       "ratio",
+                                        "dropout",      "within",
+                                        "stability",    "score",
+                                        "score_r",      "noise_from",
+                                        "noise_signal", "noise_of"};
     static const char *const varied[] = {"behaviour_d",     "snr",     "tsnr", "noise_uv",
                                          "autocorrelation", "score_r", "gap",  "spread",
                                          "stability"};

@@ -8,9 +8,10 @@
 enum { COLUMNS = EVOKE_FRAME_COLUMNS, ROWS = EVOKE_BAND_ROWS };
 static const double TRACE_WEIGHT = 0.04;
 
-/* Products of the two gradients. They are whole numbers, so their sums are exact. */
+/* Products of the two gradients. They are whole numbers, so their sums are exact. Like each row
+ * below, they start one column to the left of the frame, so that no loop has a special case. */
 typedef struct {
-    int xx[COLUMNS], xy[COLUMNS], yy[COLUMNS];
+    int xx[1 + COLUMNS], xy[1 + COLUMNS], yy[1 + COLUMNS];
 } row_products;
 
 /* Beyond its edge the band is mirrored, without repeating the edge. */
@@ -28,26 +29,32 @@ static void sobel_products(const uint8_t *frame, int row, row_products *products
 {
     const uint8_t *above = green_row(frame, row - 1), *here = green_row(frame, row),
                   *below = green_row(frame, row + 1);
-    int smoothed[COLUMNS], rise[COLUMNS];
+    int smoothed[1 + COLUMNS + 1], rise[1 + COLUMNS + 1];
     for (size_t column = 0; column < COLUMNS; column++) {
-        smoothed[column] = above[3 * column] + 2 * here[3 * column] + below[3 * column];
-        rise[column] = below[3 * column] - above[3 * column];
+        smoothed[1 + column] = above[3 * column] + 2 * here[3 * column] + below[3 * column];
+        rise[1 + column] = below[3 * column] - above[3 * column];
     }
-    for (int column = 0; column < COLUMNS; column++) {
-        const int left = mirror(column - 1, COLUMNS), right = mirror(column + 1, COLUMNS);
-        const int x = smoothed[right] - smoothed[left],
-                  y = rise[left] + 2 * rise[column] + rise[right];
-        products->xx[column] = x * x;
-        products->xy[column] = x * y;
-        products->yy[column] = y * y;
+    smoothed[0] = smoothed[2];
+    rise[0] = rise[2];
+    smoothed[COLUMNS + 1] = smoothed[COLUMNS - 1];
+    rise[COLUMNS + 1] = rise[COLUMNS - 1];
+#pragma omp simd
+    for (size_t i = 1; i <= COLUMNS; i++) {
+        const int x = smoothed[i + 1] - smoothed[i - 1],
+                  y = rise[i - 1] + 2 * rise[i] + rise[i + 1];
+        products->xx[i] = x * x;
+        products->xy[i] = x * y;
+        products->yy[i] = y * y;
     }
+    products->xx[0] = products->xx[2];
+    products->xy[0] = products->xy[2];
+    products->yy[0] = products->yy[2];
 }
 
 /* Over a pixel and its neighbours above and to the left. */
 static double block_sum(const int *above, const int *here, int column)
 {
-    const int left = mirror(column - 1, COLUMNS);
-    return above[left] + above[column] + here[left] + here[column];
+    return above[column] + above[column + 1] + here[column] + here[column + 1];
 }
 
 /* R = det M - k (trace M)^2. Returns the greatest, or 0 if there is no corner. */
@@ -60,6 +67,7 @@ static double harris_response(const uint8_t *frame, double response[ROWS][COLUMN
         row_products *here = &rows[row % 2];
         const row_products *above = &rows[1 - row % 2];
         sobel_products(frame, row, here);
+#pragma omp simd reduction(max : strongest)
         for (int column = 0; column < COLUMNS; column++) {
             const double xx = block_sum(above->xx, here->xx, column),
                          xy = block_sum(above->xy, here->xy, column),

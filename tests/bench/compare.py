@@ -1,17 +1,18 @@
 """`make bench`: evoke beside its peers, its last release and its plain twin, on one core.
 
-    python compare.py BUILD [--peers] [--baseline=BUILD_OF_THE_RELEASE]
+    python compare.py BUILD [--peers] [--baseline=BUILD_OF_THE_RELEASE] [PART...]
 
-Prints the tables of docs/speed.md. With --peers it also draws BUILD/speed.png.
+Prints the tables of docs/speed.md, and the processor time that each part took. The parts are named
+in `main`. With --peers and no part named, it also draws BUILD/speed.png.
 """
 
-import json
 import os
 import resource
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import workloads
@@ -22,7 +23,7 @@ BASELINE = next(
     (Path(word.partition("=")[2]).resolve() for word in sys.argv if word.startswith("--baseline=")),
     None,
 )
-CORES = sorted(os.sched_getaffinity(0))
+CORE = max(os.sched_getaffinity(0))
 
 
 @dataclass
@@ -52,20 +53,48 @@ ROWS = [
     ),
 ]
 
-# The work, its command in a folder of workloads.py's files, and the goal against the release.
+# The work and its size; its command in a folder of workloads.py's files; the goal against the
+# release; and whether it is also timed with reuse off.
 FREE = "--free alpha=0.5:16 --free sensitivity=0:2"
 COMMANDS = [
-    ("`run`, grid", "run run-grid.yaml", 10),
-    ("`run`, chain of cues", "run run-chain.yaml", 2),
-    ("`run`, bandit", "run run-bandit.yaml", 1.7),
+    ("`run`, grid", "625 policies, 25 states, 32 trials", "run run-grid.yaml", 10, True),
+    ("`run`, chain of cues", "625 policies, 280 states, 8 trials", "run run-chain.yaml", 2, True),
+    ("`run`, bandit", "200 agents × 200 trials", "run run-bandit.yaml", 1.7, False),
     (
         "`fit --free`, bandit",
+        "4 settings, 1 person × 200",
         f"fit bandit --model bandit.yaml {FREE} --free eta=0.05:2 --free omega=0:0.5",
         2,
+        True,
     ),
-    ("`fit --free`, T-maze", f"fit tmaze --model tmaze-model {FREE}", 5),
-    ("`run anhedonia`", "run anhedonia.yaml --set agents=250", 1.5),
-    ("`predict`, DOOM", "predict anhedonia.yaml --events doom", 4),
+    (
+        "`fit --free`, T-maze",
+        "2 settings, 4 people × 32",
+        f"fit tmaze --model tmaze-model {FREE}",
+        5,
+        True,
+    ),
+    (
+        "`run anhedonia`",
+        "500 agents to BOLD, no reward circuit",
+        "run anhedonia.yaml --set agents=250",
+        1.5,
+        False,
+    ),
+    ("`predict`, DOOM", "40 people × 200", "predict anhedonia.yaml --events doom", 4, False),
+    (
+        "`predict`, DOOM, with rests",
+        "4 people × 200, 1 s apart",
+        "predict anhedonia.yaml --events rested",
+        None,
+        False,
+    ),
+]
+RECORDINGS = [
+    "run run-bandit.yaml -o bandit --set=agents=1",
+    "run run-tmaze.yaml -o tmaze",
+    "run run-doom.yaml -o doom",
+    "run run-doom.yaml -o rested --set=agents=4 --set=timing.between_decisions_s=1",
 ]
 
 # What grows; the work at one time and at ten times; and how many more units the larger counts.
@@ -82,35 +111,39 @@ GROWTH = [
 Gains = dict[str, tuple[list[float], float]]  # for each instruction set; and the goal
 
 
-def output(
-    command: list[str], isa: str = "", cores: int = 1, reuse: bool = True, folder: str | None = None
-) -> str:
+def output(command: list[str], isa: str = "", reuse: bool = True, folder: str | None = None) -> str:
     # An old kernel that is forced on OpenBLAS would slow the peers.
     environment = {key: value for key, value in os.environ.items() if "OPENBLAS" not in key}
-    return subprocess.run(
+    done = subprocess.run(
         command,
         env={**environment, "EVOKE_ISA": isa, "EVOKE_REUSE_MB": "" if reuse else "0"},
-        preexec_fn=lambda: os.sched_setaffinity(0, CORES[-cores:]),
+        preexec_fn=lambda: os.sched_setaffinity(0, [CORE]),
         cwd=folder,
         capture_output=True,
         text=True,
-        check=True,
-    ).stdout
+    )
+    if done.returncode:
+        raise SystemExit(f"{' '.join(command)}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def processor_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def timed_output(*arguments: object, **options: object) -> tuple[str, float]:
     """With the processor seconds of the whole command."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = processor_seconds()
     text = output(*arguments, **options)
-    return text, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return text, processor_seconds() - before
 
 
 def kernel(
     arguments: str, isa: str = "", reuse: bool = True, build: Path = BUILD
 ) -> tuple[float, float]:
-    """The best seconds for each unit, of five runs or two seconds; and the peak megabytes."""
+    """The best seconds for each unit, of five runs or one second; and the peak megabytes."""
     runs, spent = [], 0.0
-    while len(runs) < 5 and spent < 2:
+    while len(runs) < 5 and spent < 1:
         text, seconds = timed_output([str(build / "bench"), *arguments.split()], isa, reuse=reuse)
         runs.append(tuple(map(float, text.split())))
         spent += seconds
@@ -124,28 +157,6 @@ def available(isa: str) -> bool:
         ).returncode
         == 0
     )
-
-
-def chain_seconds(agents: int, isa: str = "", cores: int = 1) -> float:
-    """From agent to BOLD in the shipped study, for each agent, by the wall clock."""
-    settings = [f"agents={agents}", "keep=[]", "figures.formats=[]", "statistics.permutations=0"]
-    times = []
-    for _ in range(3):
-        with tempfile.TemporaryDirectory() as folder:
-            command = [
-                str(BUILD / "evoke"),
-                "run",
-                "anhedonia",
-                "-o",
-                folder,
-                "--threads",
-                str(cores),
-            ]
-            output(command + [f"--set={setting}" for setting in settings], isa, cores)
-            times.append(
-                json.loads(Path(folder, "run.json").read_text())["record"]["seconds"]["simulation"]
-            )
-    return float(min(times)) / (2 * agents)
 
 
 def duration(seconds: float) -> str:
@@ -188,9 +199,7 @@ def against_pymdp(isas: list[str]) -> Gains:
     for row in (row for row in ROWS if row.peer):
         # A peer's runs span many seconds, so ours come on both sides of it, to meet the same noise.
         before = [kernel(row.arguments, isa)[0] for isa in isas]
-        fpi, mmp = (
-            float(script("peers.py", f"{row.peer}-{name}").split()[-1]) for name in ("fpi", "mmp")
-        )
+        fpi, mmp = map(float, script("peers.py", row.peer).split()[-2:])
         ours = list(map(min, before, (kernel(row.arguments, isa)[0] for isa in isas)))
         gains = [fpi / seconds for seconds in ours]
         found[row.work] = gains, row.goal
@@ -228,7 +237,7 @@ def without_reuse(isas: list[str]) -> Gains:
 
 def commands(isas: list[str], baseline: Path) -> Gains:
     """Both sides read the same files, which the release writes."""
-    print_header("Command", *isas, "With reuse off", "The release", "Against it", "Goal")
+    print_header("Command", "Size", *isas, "With reuse off", "The release", "Against it", "Goal")
     found = {}
     with tempfile.TemporaryDirectory() as folder:
 
@@ -241,25 +250,29 @@ def commands(isas: list[str], baseline: Path) -> Gains:
         Path(folder, "anhedonia.yaml").write_text(
             output([str(baseline / "evoke"), "new", "anhedonia"])
         )
-        for name, options in [("bandit", "--set=agents=1"), ("tmaze", ""), ("doom", "")]:
-            seconds(baseline, f"run run-{name}.yaml -o {name} {options}")
-        for work, line, goal in COMMANDS:
+        for line in RECORDINGS:
+            seconds(baseline, line)
+        for work, size, line, goal, reuses in COMMANDS:
             sides = [(BUILD, isa, True) for isa in isas] + [(baseline, isa, True) for isa in isas]
-            sides.append((BUILD, isas[0], False))
+            sides += [(BUILD, isas[0], False)] * reuses
             rounds: list[list[float]] = []
-            while len(rounds) < 5 and sum(map(sum, rounds)) < 10:
+            while len(rounds) < 5 and sum(map(sum, rounds)) < 6:
                 rounds.append(
                     [
                         seconds(build, f"{line} -o result-{index}", isa, reuse)
                         for index, (build, isa, reuse) in enumerate(sides)
                     ]
                 )
-            *best, afresh = map(min, zip(*rounds, strict=True))
-            ours, theirs = best[: len(isas)], best[len(isas) :]
-            found[work.replace("`", "")] = gains, _ = ratios(theirs, ours), goal
+            best = list(map(min, zip(*rounds, strict=True)))
+            ours, theirs = best[: len(isas)], best[len(isas) : 2 * len(isas)]
+            gains = ratios(theirs, ours)
+            if goal:
+                found[work.replace("`", "")] = gains, goal
             print_row(
                 work,
-                *map(duration, [*ours, afresh]),
+                size,
+                *map(duration, ours),
+                duration(best[-1]) if reuses else "",
                 ", ".join(map(duration, theirs)),
                 listed(gains),
                 verdict(gains, goal),
@@ -267,21 +280,13 @@ def commands(isas: list[str], baseline: Path) -> Gains:
     return found
 
 
-def whole_chain(isas: list[str]) -> None:
-    print_header("Agent to BOLD, for each agent", "Time", "Against the twin")
-    plain, ours = chain_seconds(4, "plain"), [chain_seconds(128, isa) for isa in isas]
-    for isa, seconds in zip(isas, ours, strict=True):
-        print_row(f"{isa}, one core", duration(seconds), times(plain / seconds))
-    if len(CORES) > 1:
-        both = chain_seconds(256, isas[0], 2)
-        print_row(f"{isas[0]}, two cores", duration(both), f"{times(ours[0] / both)} one core")
-
-
 def growth() -> None:
     print_header("Ten times the", "Time", "Memory (MB)")
     for name, small, large, more in GROWTH:
         (before, memory_before), (after, memory_after) = kernel(small), kernel(large)
         print_row(name, times(more * after / before), f"{memory_before:.0f} to {memory_after:.0f}")
+    peak = duration(kernel("peak 20000000 1")[0])
+    print(f"\nOne multiply-add of 8 doubles takes {peak} at best.")
 
 
 def draw(isas: list[str], panels: dict[str, Gains]) -> None:
@@ -318,22 +323,37 @@ def script(name: str, argument: str) -> str:
     return output([sys.executable, str(HERE / name), argument])
 
 
+def show(name: str, argument: Path) -> None:
+    print("\n" + script(name, str(argument)).strip("\n"), flush=True)
+
+
 def main() -> None:
     isas = [isa for isa in ("avx512", "avx2") if available(isa)] or ["portable"]
-    with_peers = "--peers" in sys.argv
-    panels = {"Against pymdp's default": against_pymdp(isas)} if with_peers else {}
-    afresh = without_reuse(isas)
-    if BASELINE:
-        panels["Against the release"] = afresh | commands(isas, BASELINE)
-    whole_chain(isas)
-    growth()
-    print(
-        f"\nOne multiply-add of 8 doubles takes {duration(kernel('peak 20000000 1')[0])} at best."
-    )
-    if with_peers:
-        print(script("signals.py", str(BUILD)), script("interfaces.py", str(BUILD)), sep="\n")
-        print("\n" + script("fitting.py", str(BUILD / "evoke")))
-        print(script("search.py", str(BUILD)))
+    peers = "--peers" in sys.argv
+    parts = {
+        "pymdp": peers and partial(against_pymdp, isas),
+        "afresh": partial(without_reuse, isas),
+        "commands": BASELINE and partial(commands, isas, BASELINE),
+        "growth": growth,
+        "fitting": peers and partial(show, "fitting.py", BUILD / "evoke"),
+        "signals": peers and partial(show, "signals.py", BUILD),
+        "interfaces": peers and partial(show, "interfaces.py", BUILD),
+        "search": peers and partial(show, "search.py", BUILD),
+    }
+    usable = [name for name, part in parts.items() if part]
+    chosen = [word for word in sys.argv[2:] if not word.startswith("--")]
+    if set(chosen) - set(usable):
+        raise SystemExit(f"with these options, the parts are: {' '.join(usable)}")
+    found = {}
+    for name in chosen or usable:
+        before = processor_seconds()
+        found[name] = parts[name]()
+        minutes = (processor_seconds() - before) / 60
+        print(f"\n({name}: {minutes:.1f} processor minutes)", file=sys.stderr, flush=True)
+    if peers and not chosen:
+        panels = {"Against pymdp's default": found["pymdp"]}
+        if BASELINE:
+            panels["Against the release"] = found["afresh"] | found["commands"]
         draw(isas, panels)
 
 

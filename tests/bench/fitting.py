@@ -19,7 +19,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would count against Sci
 
 import numpy as np  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
-from scipy.optimize import minimize  # noqa: E402
+from scipy.optimize import OptimizeResult, minimize  # noqa: E402
 
 PLAYERS = 100
 SCIPY_PLAYERS = 4
@@ -60,16 +60,21 @@ def negative_loglik(point: NDArray[np.float64], decks: list[int], signs: list[fl
     return -loglik
 
 
-def fit_with_scipy(model: str, cards: list[Row], seed: int) -> float:
-    decks = ["ABCD".index(card["choice"]) for card in cards]
-    signs = [float(np.sign(float(card["win"]) - float(card["loss"]))) for card in cards]
+def searches_of_scipy(
+    model: str, decks: list[int], signs: list[float], seed: int
+) -> list[OptimizeResult]:
     lower, upper = np.array(BOUNDS[model]).T
     starts = np.random.default_rng(seed).uniform(lower, upper, (STARTS, len(lower)))
-    climbs = [
+    return [
         minimize(negative_loglik, start, (decks, signs), method="L-BFGS-B", bounds=BOUNDS[model])
         for start in starts
     ]
-    return -float(min(climb.fun for climb in climbs))
+
+
+def fit_with_scipy(model: str, cards: list[Row], seed: int) -> float:
+    decks = ["ABCD".index(card["choice"]) for card in cards]
+    signs = [float(np.sign(float(card["win"]) - float(card["loss"]))) for card in cards]
+    return -float(min(climb.fun for climb in searches_of_scipy(model, decks, signs, seed)))
 
 
 def read_table(path: Path) -> list[Row]:
@@ -95,13 +100,11 @@ def compare(evoke: str, model: str, folder: Path) -> None:
         for seed, fit in enumerate(fits)
     ]
     their_seconds = (time.process_time() - started) / SCIPY_PLAYERS
-    ours = [float(fit["loglik"]) for fit in fits]
+    gain = min(float(fit["loglik"]) - loglik for fit, loglik in zip(fits, theirs, strict=True))
     print(
-        f"fit {model}: evoke {1000 * our_seconds:.1f} ms a person, SciPy {their_seconds:.2f} s: "
-        f"{their_seconds / our_seconds:.0f} times as fast"
+        f"| `{model}` | {1000 * our_seconds:.3g} ms | {their_seconds:.3g} s | "
+        f"{their_seconds / our_seconds:.0f}× | {round(gain, 3) + 0:.3f} |"
     )
-    for name, logliks in (("evoke", ours), ("SciPy", theirs)):
-        print(f"  log-likelihoods, {name}: " + " ".join(f"{value:9.3f}" for value in logliks))
 
 
 def main() -> None:
@@ -110,6 +113,10 @@ def main() -> None:
         folder = Path(name)
         (folder / "players.yaml").write_text(PIPELINE)
         cpu_seconds(evoke, "run", folder / "players.yaml", "-o", folder / "players")
+        print(
+            "| `fit`, for each person | evoke | SciPy | Against it | Least gain in log-likelihood |"
+        )
+        print("|---|---|---|---|---|")
         for model in BOUNDS:
             compare(evoke, model, folder)
 

@@ -30,6 +30,10 @@ sys.path.insert(0, str(ROOT / "src" / "python"))
 
 import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
+from fitting import searches_of_scipy  # noqa: E402
+from matplotlib.backends.backend_agg import FigureCanvasAgg  # noqa: E402
+from matplotlib.figure import Figure  # noqa: E402
+from peers import random_model  # noqa: E402
 from PIL import Image  # noqa: E402
 from scipy.signal import resample_poly  # noqa: E402
 
@@ -55,9 +59,9 @@ Result = tuple[str, float, float, float]  # size, seconds, need and megabytes
 
 
 def best(timed: Callable[[], float]) -> float:
-    """Quick work is tried more often."""
+    """Quick work is tried more often, and slow work once."""
     times = [timed()]
-    while len(times) < 2 or (len(times) < 7 and sum(times) < 0.3):
+    while sum(times) < (1.5 if len(times) < 2 else 0.2) and len(times) < 7:
         times.append(timed())
     return min(times)
 
@@ -110,6 +114,10 @@ def small_model(epochs: int) -> float:
     return epochs * kernel("epochs 16 200 4 4 2")
 
 
+def maze(epochs: int) -> float:
+    return epochs * kernel("maze 1 300")
+
+
 def doom(decisions: int) -> float:
     return decisions * kernel("decisions 32 64 1")
 
@@ -141,11 +149,36 @@ def files(*patterns: str) -> float:
     return sum(np.mean([*map(file_need, paths[:3])]) * len(paths) for paths in alike.values())
 
 
+def drawing(picture: str, *tables: str) -> float:
+    """Matplotlib's Agg, on a page of the picture's size: the tables' lines, and no axes or text."""
+    figure = Figure(figsize=np.divide(Image.open(picture).size, 100), dpi=100)
+    for row, path in enumerate(tables):
+        table = pd.read_csv(path, sep="\t")
+        axes = figure.add_subplot(len(tables), 1, row + 1)
+        axes.set_axis_off()
+        for _, own in table.groupby("group") if "group" in table else [("", table)]:
+            axes.plot(own.time, own.filter(["mean", "lfp", "rms"]), linewidth=0.5)
+    return seconds(FigureCanvasAgg(figure).draw)
+
+
+def permuting(folder: str) -> float:
+    """One product by BLAS gives each split's sums at each point that is tested."""
+    if not Path(folder, "differences.tsv").exists():
+        return 0
+    agents, points = (
+        len(pd.read_csv(f"{folder}/{name}.tsv", sep="\t")) for name in ("agents", "differences")
+    )
+    splits = json.loads(Path(folder, "run.json").read_text())["statistics"]["permutations"]
+    signs, values, sums = np.ones((50, agents)), np.ones((agents, points)), np.ones((50, points))
+    return splits / len(signs) * seconds(lambda: np.matmul(signs, values, out=sums))
+
+
 def study_need(engine: Callable[[int], float], units: int) -> float:
     """Of the result in `out`. Rests are not filtered."""
     epochs, runs = (pd.read_csv(f"out/{name}.tsv", sep="\t") for name in ("epochs", "runs"))
     signals = filtering(16 * len(epochs) * units) + balloons(runs.samples.sum(), len(runs))
-    return start() + engine(len(epochs)) + signals + files("out/**/*")
+    page = drawing("out/figures/overview.png", "out/lfp.tsv", "out/bold.tsv")
+    return start() + engine(len(epochs)) + signals + permuting("out") + page + files("out/**/*")
 
 
 def same_as(line: str) -> Callable[[], float]:
@@ -167,7 +200,7 @@ def frames(scale: int) -> Iterator[Row]:
 def solving(scale: int) -> Iterator[Row]:
     trials = 30 * scale
     size, line = f"{trials} trials", f"solve tmaze-model --trials {trials} -o solved"
-    engine, fields = small_model(3 * trials), evoke.solve("tmaze-model", trials)
+    engine, fields = maze(3 * trials), evoke.solve("tmaze-model", trials)
     yield "`solve`, to JSON", size, f"{line}.json", lambda: start() + engine + files("solved.json")
     yield "`solve`, to `.mat`", size, f"{line}.mat", lambda: start() + engine + files("solved.mat")
     line = "lfp solved.json -o lfp.tsv"
@@ -195,7 +228,12 @@ def stages(scale: int) -> Iterator[Row]:
     line = "bold lfp.tsv -o bold.tsv"
     yield "`bold`", size, line, lambda: start() + balloons(samples) + files("lfp.tsv", "bold.tsv")
     line, table = "plot lfp.tsv --dpi 150 -o lfp.png", evoke.read_table("lfp.tsv")
-    yield "`plot`, a table", size, line, lambda: start() + files("lfp.tsv", "lfp.png")
+    yield (
+        "`plot`, a table",
+        size,
+        line,
+        lambda: start() + drawing("lfp.png", "lfp.tsv") + files("lfp.tsv", "lfp.png"),
+    )
     yield "`evoke.plot`", size, lambda: evoke.plot(table), same_as(line)
 
 
@@ -229,7 +267,8 @@ def sessions(scale: int) -> Iterator[Row]:
     size, line = f"20 × {6 * scale} min", f"run hour.json --set task.trials={30 * scale} -o out"
     yield "`run`, long sessions", size, line, lambda: study_need(small_model, 6)
     means, traces = ("out/lfp.tsv", "out/bold.tsv"), "out/traces/*/*"
-    yield "`plot`, a result", size, "plot out", lambda: start() + files(*means, "out/figures/*")
+    need = start() + drawing("out/figures/overview.png", *means) + files(*means, "out/figures/*")
+    yield "`plot`, a result", size, "plot out", lambda: need
 
     def exporting(options: str, *read: str, arithmetic: float = 0) -> Row:
         paths = ("out/runs.tsv", "out/epochs.tsv", *read, f"out-{options.split()[0]}/**/*")
@@ -280,6 +319,39 @@ def planning(scale: int) -> Iterator[Row]:
         yield "`evoke.power`", size, work, same_as(line)
 
 
+def designing(scale: int) -> Iterator[Row]:
+    """Its need is to play the search's pairs, and the pool before and after, with 2 epochs a trial."""
+    pairs, vary = 64 * scale, {"trials": "30,most", "gap_s": "1.5", "stake": "most"}
+    options = " ".join(f"--vary {key}={values}" for key, values in vary.items())
+    size, line = f"{pairs} pairs", f"design doors {options} --pairs {pairs} -o out"
+
+    def need() -> float:
+        designs = pd.read_csv("out/designs.tsv", sep="\t")
+        searched = (designs.trials * (64 + designs.refined_pairs.fillna(0))).sum()
+        reported = pairs * (designs.trials.iloc[0] + designs.trials.min())
+        return start() + small_model(2 * 2 * (searched + reported)) + files("out/**/*")
+
+    yield "`design`", size, line, need
+    if scale == 1:
+        work = partial(evoke.design, "doors", vary=vary, pairs=pairs)
+        yield "`evoke.design`", size, work, same_as(line)
+
+
+def converting(scale: int) -> Iterator[Row]:
+    """Each needs to make its result: a pymdp agent from ready arrays, or a copy of the model."""
+    from jax.numpy import asarray
+    from pymdp.agent import Agent
+
+    states = 20 * scale
+    A, B, C = ([asarray(part) for part in parts] for parts in random_model([states], [4], [states]))
+    agent, size = Agent(A, B, C), f"{states} states"
+    model = evoke.from_pymdp(agent)
+    need = seconds(lambda: copy.deepcopy(model))
+    yield "`evoke.from_pymdp`", size, lambda: evoke.from_pymdp(agent), lambda: need
+    need += seconds(lambda: Agent(A, B, C))
+    yield "`evoke.to_pymdp`", size, lambda: evoke.to_pymdp(model), lambda: need
+
+
 def recorded_events(people: int) -> pd.DataFrame:
     study = {**HOUR, "agents": people // 2, "lfp": False, "bold": False}
     rests = {"between_episodes_s": [2, 6]}
@@ -310,8 +382,8 @@ def people(scale: int) -> Iterator[Row]:
 
 
 def fitting(scale: int) -> Iterator[Row]:
-    """A search has no fixed need. It is allowed 100 passes of the engine for each setting, and
-    nothing for a learning rule, which fitting.py sets beside SciPy."""
+    """A search has no fixed need. It is allowed 100 passes of the engine for each setting. A
+    learning rule is allowed the exponentials of as many passes as SciPy's 20 starts make."""
     events = recorded_events(2 * scale)
     events.to_csv("events.tsv", sep="\t", index=False, na_rep="n/a")
     line = "fit events.tsv --model reversal-model --free omega=0:0.5 --free alpha=0:16 -o out"
@@ -324,12 +396,29 @@ def fitting(scale: int) -> Iterator[Row]:
         win=np.where(decks < 2, 100, 50), loss=-np.array([250, 1250, 50, 250])[decks] * lost
     )
     cards.to_csv("cards.tsv", sep="\t", index=False)
-    size, line = f"{10 * scale} people", "fit cards.tsv --model pvl-delta -o rule"
-    yield "`fit`, a learning rule", size, line, lambda: start() + files("cards.tsv", "rule/**/*")
-    yield "`evoke.fit`", size, lambda: evoke.fit(cards, "pvl-delta"), same_as(line)
+    size, line = f"{10 * scale} people", "fit cards.tsv --model ewa-frequency -o rule"
+    logits = -random.random(4 * 1000)
+    one_pass = len(cards) / 100_000 * seconds(lambda: [np.exp(logits) for _ in range(100)])
+    signs = np.sign(cards.win + cards.loss)
+    climbs = searches_of_scipy("ewa-frequency", list(decks[:100]), list(signs[:100]), 1)
+    need = start() + one_pass * sum(climb.nfev for climb in climbs)
+    yield "`fit`, a learning rule", size, line, lambda: need + files("cards.tsv", "rule/**/*")
+    yield "`evoke.fit`", size, lambda: evoke.fit(cards, "ewa-frequency"), same_as(line)
 
 
-FAMILIES = [frames, solving, stages, stepping, sessions, agents, planning, people, fitting]
+FAMILIES = [
+    frames,
+    solving,
+    stages,
+    stepping,
+    sessions,
+    agents,
+    planning,
+    designing,
+    people,
+    fitting,
+    converting,
+]
 
 
 def measure(family: Callable[[int], Iterator[Row]], scale: int) -> Iterator[tuple[str, Result]]:

@@ -1,4 +1,6 @@
-"""Times pymdp on a row of the benchmark, and prints its seconds a step: python peers.py maze-fpi
+"""Times pymdp on a row of the benchmark, and prints its seconds a step, by fpi and by mmp.
+
+    python peers.py maze
 
 Compile time is left out. It runs at several sizes of batch, and its best is reported.
 """
@@ -90,4 +92,4 @@ def pymdp_seconds(work: str, algorithm: str) -> float:
 
 
 if __name__ == "__main__":
-    print(pymdp_seconds(*sys.argv[1].split("-")))
+    print(*(pymdp_seconds(sys.argv[1], algorithm) for algorithm in ("fpi", "mmp")))

@@ -84,6 +84,48 @@ TEST(rests_move_epochs_and_leave_their_amplitudes)
     evoke_timeline_free(rested);
 }
 
+/* Steps follow on at once, but for one rest or a new run before step `broken`. */
+static evoke_timeline *with_a_break(size_t broken, bool new_run, evoke_error *error)
+{
+    const double precisions[LENGTH] = {0};
+    evoke_timeline *timeline;
+    ASSERT_OK(evoke_timeline_new(&(evoke_timeline_plan){.lfp = evoke_lfp_default(),
+                                                        .layout = {.units = UNITS, .regions = 1},
+                                                        .timed = true,
+                                                        .packs = true},
+                                 &timeline, error));
+    for (size_t step = 0; step < 150; step++) {
+        double rates[LENGTH][UNITS];
+        fill_rates(step % 5, rates);
+        ASSERT_OK(
+            evoke_timeline_add(timeline,
+                               &(evoke_update){.run = new_run && step >= broken,
+                                               .trial = step,
+                                               .onset = step == broken && !new_run ? 100 : NAN,
+                                               .samples = LENGTH,
+                                               .rates = (double *)rates,
+                                               .precisions = precisions},
+                               error));
+    }
+    ASSERT_OK(evoke_timeline_finish(timeline, error));
+    return timeline;
+}
+
+/* The packed signal is filtered apart only from the first break, which may follow whole blocks. */
+TEST_EACH(the_packed_signal_is_that_with_no_break_wherever_one_comes, 2)
+{
+    evoke_timeline *whole = with_a_break(SIZE_MAX, false, error);
+    for (size_t broken = index; broken < 150; broken += 37) {
+        evoke_timeline *rested = with_a_break(broken, index, error);
+        ck_assert(index ? rested->rms.runs == 2 : rested->rms.samples > whole->rms.samples);
+        ck_assert_uint_eq(rested->packed.samples, whole->rms.samples);
+        ck_assert(harness_distance(rested->packed.values[0], whole->rms.values[0],
+                                   whole->rms.samples) == 0);
+        evoke_timeline_free(rested);
+    }
+    evoke_timeline_free(whole);
+}
+
 TEST(onsets_place_epochs_cut_them_short_and_may_be_negative)
 {
     const double onsets[EPOCHS] = {-3, 1.5, 1.62, 6, 9, 12};

@@ -65,6 +65,33 @@ def test_doors_agrees_with_its_closed_form(doors):
     ]
 
 
+def test_assumptions_on_few_pairs_borrow_the_precision_of_the_pool():
+    """Each is set beside what the whole pool gives, and what its own few pairs give alone."""
+    options = ("--trials", "16,32", "--set=power.vary.noise_uv=[7.3, 9]", "--set=task.trials=16")
+    whole, few, split = (
+        table(
+            power("doors", *options, "--pairs", pairs, folder=name, power__varied_pairs=varied)
+            / "needed.tsv"
+        )
+        for name, pairs, varied in [("whole", 2400, 2400), ("few", 400, 400), ("split", 2400, 400)]
+    )
+    planned, longer, unchanged, *_ = split.effect
+    assert planned == whole.effect[0] == pytest.approx(unchanged, abs=1e-9)
+    assert longer == few.effect[1]
+    assert table("split/pool.tsv").groupby("minutes").size().tolist() == [4800, 800]
+    errors, widths = (
+        [measure(each)[3:] for each in (split, few)]
+        for measure in (
+            lambda rows: abs(rows.effect - whole.effect),
+            lambda rows: rows.effect_high - rows.effect_low,
+        )
+    )
+    assert len(errors[0]) == 3
+    assert (errors[0] < widths[0] / 2).all()
+    assert (widths[0] < 0.7 * widths[1]).all()
+    assert errors[0].sum() < errors[1].sum() / 2
+
+
 def test_the_protocol_has_the_number_and_the_basis(doors):
     people = table(doors / "needed.tsv").participants[1]
     text = (doors / "methods.md").read_text()
@@ -299,6 +326,7 @@ def test_people_with_no_value_count_as_dropout():
         (["--score-r", "0.3"], "there is no --score"),
         (["--noise-signal", "uv"], "there is no --noise-from"),
         (["--dropout", "10"], "out of range"),
+        (sets(power__varied_pairs=20), "the first of the pool's 10 pairs"),
         (["--effect", "reward_positivity=9"], "9 is out of reach"),
         (["--effect", "0.3"], "takes pairs such as reward_positivity=0.35"),
         (sets(power__vary__tsnr=50), "this plan does not rest on it"),

@@ -1,7 +1,9 @@
 #include "harness.h"
+#include "io/digits.h"
 #include "io/table.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static evoke_status read_column(memory_pool *pool, const char *text, const char *name,
@@ -132,6 +134,27 @@ TEST(any_text_and_number_survives_being_written_and_read)
         ck_assert_double_eq(values[i], numbers[i]);
     }
     pool_free(&pool);
+}
+
+/* Ties, their neighbours and carries into a new digit are where a short cut would go wrong. */
+TEST(rounding_is_right_beside_every_kind_of_tie)
+{
+    evoke_random random = evoke_random_stream(1, "", 0, "test");
+    for (int i = 0; i < 60000; i++) {
+        const int digits = 1 + i % 13;
+        const double top = pow(10, digits),
+                     whole = i % 5 ? floor(top * evoke_random_uniform(&random)) : top - 1,
+                     tie = (whole + (i % 3) / 2.0) /
+                           pow(10, floor(26 * evoke_random_uniform(&random))),
+                     number = (i % 2 ? 1 : -1) * nextafter(tie, i % 7 < 2   ? 0
+                                                                : i % 7 < 4 ? INFINITY
+                                                                            : tie);
+        char ours[DIGITS_ROOM + 1], theirs[DIGITS_ROOM];
+        *digits_rounded(ours, number, digits) = '\0';
+        snprintf(theirs, sizeof theirs, "%.*g", digits, number);
+        if (strcmp(ours, theirs) != 0)
+            ck_abort_msg("%.17g to %d digits is %s, not %s", number, digits, theirs, ours);
+    }
 }
 
 TEST(numbers_are_printed_and_read_as_the_c_library_would)

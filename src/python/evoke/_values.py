@@ -67,10 +67,9 @@ def from_value(value: Value) -> Any:
     if value.kind == BYTES:
         return c.string_at(value.items, value.count)
     if value.kind == NUMBERS:
-        numbers = np.empty(value.sizes[: value.rank], order="F")
-        c.memmove(numbers.ctypes.data, value.items, numbers.nbytes)
-        return numbers
-    items = c.cast(value.items, c.POINTER(Value))[: value.count]
+        memory = (c.c_double * value.count).from_address(value.items) if value.count else None
+        return np.ndarray(value.sizes[: value.rank], float, memory, order="F").copy("F")
+    items = (Value * value.count).from_address(value.items or 0)[:]
     if value.kind == LIST:
         return [from_value(item) for item in items]
     return {item.name.decode(): from_value(item) for item in items}

@@ -28,8 +28,9 @@ def _output(command: str, inputs: Sequence[StrPath], options: Options) -> Any:
 def _indices(numbers: NDArray[np.float64]) -> NDArray[Any]:
     """None stands for one that is missing."""
     missing = np.isnan(numbers)
-    whole = np.where(missing, 0, numbers).astype(int)
-    return np.where(missing, np.array(None), whole) if missing.any() else whole
+    if not np.count_nonzero(missing):
+        return numbers.astype(int)
+    return np.where(missing, np.array(None), np.where(missing, 0, numbers).astype(int))
 
 
 def _trial(fields: Mapping[str, Any]) -> Trial:

@@ -117,7 +117,8 @@ static void add_people(const power_plan *plan, const name_list *names, size_t le
                 columns[i] = how->values[column];
         columns[names->count] = how->values[IN_SECOND];
     }
-    for (size_t pair = 0; pair < plan->pairs; pair++) {
+    const size_t pairs = power_pairs_of(plan, &plan->analyses.items[length]);
+    for (size_t pair = 0; pair < pairs; pair++) {
         text_cell(text, plan->study->groups.items[group].name);
         text_count(text, pair + 1);
         text_number(text, plan->lengths.items[length].minutes);

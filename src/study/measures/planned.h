@@ -25,11 +25,18 @@ static inline bool view_takes(const measure_view *view, size_t trial)
            (view->half == ALL_TRIALS || (trial % 2 == 0) == (view->half == ODD_TRIALS));
 }
 
+typedef struct {
+    const circuit_region *region;
+    measure_view view;
+    double betas[MOST_CONDITIONS];
+} region_fit;
+
 /* What serves all the views of one participant. */
 struct measure_cache {
     bool *members[MOST_CONDITIONS];    /* [condition][step] */
     double *amplitudes[MOST_MEASURES]; /* [measure][step], of the scalp */
     double *scalp_noise;               /* [step], of sd 1 */
+    LIST(region_fit) fits;             /* each serves all the contrasts of its region */
 };
 
 /* The value is NaN where the participant has none. */

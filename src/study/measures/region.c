@@ -84,25 +84,50 @@ static evoke_status record(struct participant *participant, const measure_view *
     return EVOKE_OK;
 }
 
-evoke_status take_region(struct participant *participant, const planned_measure *measure,
-                         const measure_view *view, double *value, evoke_error *error)
+/* As far as a region's GLM goes. */
+static bool same_view(const measure_view *a, const measure_view *b)
 {
-    const study_circuit *circuit = &participant->study->circuit;
-    const circuit_region *region = &circuit->regions.items[measure->channel];
-    const study_contrast *contrast = &circuit->contrasts.items[measure->contrast];
+    return a->trials == b->trials && a->half == b->half && a->noisy == b->noisy &&
+           a->scanner.tsnr == b->scanner.tsnr &&
+           a->scanner.autocorrelation == b->scanner.autocorrelation &&
+           a->scanner.drift_percent == b->scanner.drift_percent;
+}
+
+/* The betas stay null if the region has no BOLD. */
+static evoke_status fit_region(struct participant *participant, const circuit_region *region,
+                               const measure_view *view, const double **betas, evoke_error *error)
+{
+    struct measure_cache *cache = participant->cache;
+    for (size_t i = 0; i < cache->fits.count; i++)
+        if (cache->fits.items[i].region == region && same_view(&cache->fits.items[i].view, view))
+            *betas = cache->fits.items[i].betas;
     const bool of_units = region->units != SIZE_MAX;
     const size_t index = of_units ? region->units : region->channel;
     evoke_signals channel =
         of_units ? participant->signals[SIGNAL_BOLD] : participant->circuit_bold;
-    double betas[MOST_CONDITIONS];
-    if (index >= channel.channels || channel.samples == 0)
+    if (*betas || index >= channel.channels || channel.samples == 0)
         return EVOKE_OK;
     channel.values += index;
     channel.names += index;
     channel.channels = 1;
     if (view->noisy)
         TRY(record(participant, view, &channel, error));
-    TRY(measure_betas(participant, &channel, view, betas, error));
-    *value = betas[contrast->plus] - (contrast->minus == NO_CONDITION ? 0 : betas[contrast->minus]);
+    region_fit fit = {.region = region, .view = *view};
+    TRY(measure_betas(participant, &channel, view, fit.betas, error));
+    APPEND(cache->fits, participant->pool, fit);
+    *betas = cache->fits.items[cache->fits.count - 1].betas;
+    return EVOKE_OK;
+}
+
+evoke_status take_region(struct participant *participant, const planned_measure *measure,
+                         const measure_view *view, double *value, evoke_error *error)
+{
+    const study_circuit *circuit = &participant->study->circuit;
+    const study_contrast *contrast = &circuit->contrasts.items[measure->contrast];
+    const double *betas = NULL;
+    TRY(fit_region(participant, &circuit->regions.items[measure->channel], view, &betas, error));
+    if (betas)
+        *value =
+            betas[contrast->plus] - (contrast->minus == NO_CONDITION ? 0 : betas[contrast->minus]);
     return EVOKE_OK;
 }

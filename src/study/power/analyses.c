@@ -1,4 +1,5 @@
 /* The analyses of a plan: each measure at each length, and then with one assumption changed. */
+#include "base/numbers.h"
 #include "study/power/power.h"
 
 #include <math.h>
@@ -29,6 +30,23 @@ analysis power_usual_analysis(const power_plan *plan, const planned_measure *mea
                                .snr = study->electrode.snr,
                                .scanner = study->scanner},
                       .score_r = plan->score_r};
+}
+
+const analysis *power_as_planned(const power_plan *plan, const analysis *how)
+{
+    const analysis *usual = plan->analyses.items;
+    while (usual->measure != how->measure || usual->length.trials != how->length.trials)
+        usual++;
+    return usual;
+}
+
+/* The whole pool is played once, as planned. Shorter studies that are its beginnings come free. */
+size_t power_pairs_of(const power_plan *plan, const analysis *how)
+{
+    const bool in_main_play =
+        !how->change && how->length.trials <= plan->varied.trials &&
+        how->variant == power_usual_analysis(plan, how->measure, plan->varied).variant;
+    return in_main_play ? plan->pairs : smaller(plan->pairs, plan->varied_pairs);
 }
 
 static people_variant usual_people(const power_plan *plan)

@@ -88,6 +88,7 @@ static evoke_status find_gap(power_plan *plan, const evoke_listener *listener, e
     people_variant people = *plan->variants.items;
     power_plan trial = {.study = &others,
                         .pairs = plan->target.pairs,
+                        .varied_pairs = plan->target.pairs,
                         .variants = {.items = &people, .count = 1},
                         .analyses = {.items = &measured, .count = 1}};
     TRY(power_allocate(&trial, error));

@@ -22,6 +22,18 @@ static evoke_status gather(memory_pool *pool, const double *const columns[3], si
     return EVOKE_OK;
 }
 
+/* Of `count` pairs from the `first` on. */
+static evoke_status gather_tested(memory_pool *pool, const analysis *how, size_t first,
+                                  size_t count, evoke_pool *people, evoke_error *error)
+{
+    double *const *values = how->values;
+    const bool within = how->test.kind == EVOKE_WITHIN_PEOPLE;
+    return gather(pool,
+                  (const double *[]){values[IN_FIRST] + first, values[IN_SECOND] + first,
+                                     within ? values[AT_RETEST] + first : NULL},
+                  count, people, error);
+}
+
 /* 0 if what differs between people is only rounding. */
 static double variance_of(const double *values, size_t count)
 {
@@ -70,17 +82,14 @@ static evoke_status estimate(memory_pool *pool, const power_plan *plan, size_t r
 {
     const evoke_test_kind kind = plan->test.kind;
     double *const *values = how->values;
+    const size_t pairs = power_pairs_of(plan, how);
     evoke_pool people;
-    TRY(gather(pool,
-               (const double *[]){values[IN_FIRST], values[IN_SECOND],
-                                  kind == EVOKE_WITHIN_PEOPLE ? values[AT_RETEST] : NULL},
-               plan->pairs, &people, error));
+    TRY(gather_tested(pool, how, 0, pairs, &people, error));
     const double first = variance_of(people.a, people.count),
                  second = variance_of(people.b, people.count),
-                 known = kind == EVOKE_WITHIN_PEOPLE
-                             ? (double)people.count / (double)plan->pairs
-                             : fmin(share_known(values[IN_FIRST], plan->pairs),
-                                    share_known(values[IN_SECOND], plan->pairs));
+                 known = kind == EVOKE_WITHIN_PEOPLE ? (double)people.count / (double)pairs
+                                                     : fmin(share_known(values[IN_FIRST], pairs),
+                                                            share_known(values[IN_SECOND], pairs));
     if (plan->score && first > 0 && second == 0)
         return REFUSE(error,
                       "--score: everybody has the same %s; give it a distribution, or name a "
@@ -98,6 +107,47 @@ static evoke_status estimate(memory_pool *pool, const power_plan *plan, size_t r
     return find_skews(pool, &people, sqrt((first + second) / 2), how, error);
 }
 
+static evoke_status effect_among(memory_pool *pool, const power_plan *plan, const analysis *how,
+                                 size_t first, size_t count, double *d, evoke_error *error)
+{
+    evoke_pool people;
+    evoke_pool_effect effect;
+    TRY(gather_tested(pool, how, first, count, &people, error));
+    TRY(evoke_effect_for_test(how->test.kind, &people, 0, 0, &effect, error));
+    *d = effect.d * (plan->score ? how->score_r : 1);
+    return EVOKE_OK;
+}
+
+/* A changed assumption is played on the pool's first pairs, and so shares their luck, which the
+ * planned analysis of the whole pool reveals. That analysis is its control variate. The slope of
+ * one effect on the other, and what it leaves unexplained, are found over batches of those pairs.
+ */
+static evoke_status borrow_precision(memory_pool *pool, const power_plan *plan, analysis *how,
+                                     evoke_error *error)
+{
+    enum { BATCHES = 40, LEAST_BATCH = 10 };
+    const analysis *planned = power_as_planned(plan, how);
+    const size_t pairs = power_pairs_of(plan, how), size = pairs / BATCHES;
+    if (!how->change || how->given_d > 0 || pairs == plan->pairs || size < LEAST_BATCH)
+        return EVOKE_OK;
+    double own[BATCHES], control[BATCHES], lucky = NAN;
+    for (size_t i = 0; i < BATCHES; i++) {
+        TRY(effect_among(pool, plan, how, i * size, size, &own[i], error));
+        TRY(effect_among(pool, plan, planned, i * size, size, &control[i], error));
+    }
+    TRY(effect_among(pool, plan, planned, 0, pairs, &lucky, error));
+    const evoke_pool_effect was = how->effect;
+    const double r = evoke_pearson(own, control, BATCHES).r,
+                 slope =
+                     r * evoke_summarise(own, BATCHES).sd / evoke_summarise(control, BATCHES).sd,
+                 d = was.d + slope * (planned->effect.d - lucky),
+                 narrowing = sqrt(1 - r * r * (1 - (double)pairs / (double)plan->pairs));
+    if (isfinite(d))
+        how->effect = (evoke_pool_effect){d, d + narrowing * (was.low - was.d),
+                                          d + narrowing * (was.high - was.d)};
+    return EVOKE_OK;
+}
+
 evoke_status power_estimate(power_plan *plan, size_t resamples, evoke_error *error)
 {
     shared_progress progress = {.total = plan->analyses.count};
@@ -113,7 +163,13 @@ evoke_status power_estimate(power_plan *plan, size_t resamples, evoke_error *err
         const evoke_status status = estimate(&scratch, plan, resamples, how, &failure);
         progress_report(&progress, i, 1, pool_finish(&scratch, status, &failure), &failure);
     }
-    return progress_result(&progress, error);
+    TRY(progress_result(&progress, error));
+    for (size_t i = 0; i < plan->analyses.count; i++) {
+        memory_pool scratch = {0};
+        TRY(pool_finish(&scratch, borrow_precision(&scratch, plan, &plan->analyses.items[i], error),
+                        error));
+    }
+    return EVOKE_OK;
 }
 
 evoke_status power_check_varies(const power_plan *plan, evoke_error *error)

@@ -17,15 +17,7 @@ static size_t retested(const power_plan *plan)
 {
     return plan->test.kind == EVOKE_WITHIN_PEOPLE
                ? plan->pairs
-               : smaller(plan->pairs, larger(500, plan->pairs / 4));
-}
-
-static const analysis *as_planned(const power_plan *plan, const analysis *how)
-{
-    const analysis *usual = plan->analyses.items;
-    while (usual->measure != how->measure || usual->length.trials != how->length.trials)
-        usual++;
-    return usual;
+               : smaller(plan->varied_pairs, larger(500, plan->varied_pairs / 4));
 }
 
 evoke_status power_allocate(power_plan *plan, evoke_error *error)
@@ -39,7 +31,7 @@ evoke_status power_allocate(power_plan *plan, evoke_error *error)
                 !(column == AT_RETEST && plan->test.kind == EVOKE_WITHIN_PEOPLE))
                 continue;
             if (column != IN_SECOND && plan->variants.items[how->variant].first_is_known) {
-                how->values[column] = as_planned(plan, how)->values[column];
+                how->values[column] = power_as_planned(plan, how)->values[column];
                 continue;
             }
             values += (double)plan->pairs;
@@ -93,13 +85,15 @@ static evoke_status measure_for_plan(struct participant *participant, evoke_erro
     participant->summary.settings.count = 0;
     for (const analysis *how = plan->analyses.items;
          how < plan->analyses.items + plan->analyses.count; how++) {
-        if (how->variant != play->variant || how->given_d > 0)
+        if (how->variant != play->variant || how->given_d > 0 ||
+            participant->index >= power_pairs_of(plan, how))
             continue;
         TRY(take(participant, how, column, error));
         if (column != IN_FIRST)
             continue;
-        TRY(take(participant, how, IN_ODD, error));
-        TRY(take(participant, how, IN_EVEN, error));
+        for (pool_column half = IN_ODD; half <= IN_EVEN && participant->index < plan->varied_pairs;
+             half++)
+            TRY(take(participant, how, half, error));
         if (plan->score)
             how->values[IN_SECOND][participant->index] =
                 how->is_payout ? how->values[IN_FIRST][participant->index] : score;
@@ -173,22 +167,31 @@ static evoke_status simulate(const struct power_play *play, const command_job *j
                           &results, error);
 }
 
-/* Play 2v is variant v's first visit, and 2v + 1 its second. It may have nobody in it. */
+/* Each variant has a first visit and a second, for the varied pairs; and then both for the others.
+ */
+enum { PLAYS_OF_A_VARIANT = 4 };
+
+/* It may have nobody in it. */
 static struct power_play play_at(const power_plan *plan, size_t index, size_t first, size_t end)
 {
-    const bool again = index % 2, known = plan->variants.items[index / 2].first_is_known;
+    const size_t variant = index / PLAYS_OF_A_VARIANT;
+    const bool again = index % 2, others = index / 2 % 2,
+               known = plan->variants.items[variant].first_is_known;
+    first = others ? larger(first, plan->varied_pairs) : first;
+    end = others ? end : smaller(end, plan->varied_pairs);
+    end = again ? smaller(end, known ? 0 : retested(plan)) : end;
     struct power_play play = {.plan = plan,
-                              .variant = index / 2,
+                              .variant = variant,
                               .column = again   ? AT_RETEST
                                         : known ? IN_SECOND
                                                 : IN_FIRST,
                               .groups = again || known || plan->score ? 1 : 2,
                               .first = first,
-                              .end = again ? larger(first, smaller(end, known ? 0 : retested(plan)))
-                                           : end};
+                              .end = larger(first, end)};
     for (const analysis *how = plan->analyses.items;
          how < plan->analyses.items + plan->analyses.count; how++)
-        if (how->variant == play.variant && how->values[play.column])
+        if (how->variant == play.variant && how->values[play.column] &&
+            first < power_pairs_of(plan, how))
             play.trials = larger(play.trials, how->length.trials);
     return play;
 }
@@ -204,9 +207,9 @@ evoke_status power_play(const power_plan *plan, size_t first, size_t end,
     progress_part part = {.caller = listener};
     const evoke_listener own = progress_of_part(&part);
     double total = 0;
-    for (size_t i = 0; i < 2 * plan->variants.count; i++)
+    for (size_t i = 0; i < PLAYS_OF_A_VARIANT * plan->variants.count; i++)
         total += work_of(play_at(plan, i, first, end));
-    for (size_t i = 0; i < 2 * plan->variants.count; i++) {
+    for (size_t i = 0; i < PLAYS_OF_A_VARIANT * plan->variants.count; i++) {
         const struct power_play play = play_at(plan, i, first, end);
         memory_pool scratch = {0};
         command_job job = *plan->study->job;

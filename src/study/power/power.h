@@ -73,7 +73,8 @@ typedef struct {
     plan_scope scope;
     bool own_measures; /* or else the usual three, in blocks */
     LIST(const planned_measure *) measures;
-    size_t pairs;
+    size_t pairs,
+        varied_pairs; /* the pool; and its first part, which serves all but the main rows */
     evoke_planned_test test;
     const char *score;
     double score_r, stability;
@@ -113,6 +114,8 @@ bool power_has(const power_plan *plan, measure_kind kind);
 bool power_people_differ(const power_plan *plan);
 analysis power_usual_analysis(const power_plan *plan, const planned_measure *measure,
                               run_length length);
+const analysis *power_as_planned(const power_plan *plan, const analysis *how); /* with no change */
+size_t power_pairs_of(const power_plan *plan, const analysis *how);
 EVOKE_CHECKED evoke_status power_list_analyses(power_plan *plan, section *vary, evoke_error *error);
 EVOKE_CHECKED evoke_status power_add_variant(power_plan *plan, people_variant variant,
                                              const char *change, evoke_error *error);

@@ -200,7 +200,7 @@ static evoke_status read_target(power_plan *plan, section *keys, evoke_error *er
     if (effect)
         TRY(find_measure(plan, effect, node_at(effect, 0)->key, &target->measure, error));
     TRY(node_number(effect ? node_at(effect, 0) : of_reward, 0.02, 100, &target->d, error));
-    target->pairs = effect ? plan->pairs : 10000;
+    target->pairs = effect ? larger(plan->varied_pairs, smaller(plan->pairs, 2000)) : 10000;
     TRY(section_whole(keys, "calibration_pairs", 10, MOST_PAIRS, &target->pairs, error));
     target->by_sensitivity = of_reward || !power_has_gap(groups);
     if (!target->by_sensitivity)
@@ -215,14 +215,26 @@ static evoke_status read_target(power_plan *plan, section *keys, evoke_error *er
     return power_set_gap(keys->pool, target, 0, groups, error);
 }
 
-/* Enough for an interval of a few percent where that takes seconds, and fewer for a long task. */
-static size_t usual_pairs(const power_plan *plan)
+/* As many as take seconds. A pool that is given serves every row, unless a second is given too. */
+static evoke_status read_pairs(power_plan *plan, section *keys, evoke_error *error)
 {
-    if (!plan->own_measures)
-        return 2000;
-    if (power_has(plan, OF_FIT))
-        return 200;
-    return 500 * smaller(larger(1200 / power_cost(plan), 4), 8);
+    const bool given = section_get(keys, "pairs");
+    plan->pairs = plan->varied_pairs = plan->own_measures ? 200 : 2000;
+    if (plan->own_measures && !power_has(plan, OF_FIT)) {
+        plan->pairs = 1000 * smaller(larger(4500 / power_cost(plan), 2), 16);
+        plan->varied_pairs = 500 * smaller(larger(1200 / power_cost(plan), 2), 8);
+    }
+    TRY(section_whole(keys, "pairs", 10, MOST_PAIRS, &plan->pairs, error));
+    plan->varied_pairs = given ? plan->pairs : plan->varied_pairs;
+    TRY(section_whole(keys, "varied_pairs", 10, MOST_PAIRS, &plan->varied_pairs, error));
+    const node *varied = section_get(keys, "varied_pairs");
+    if (plan->varied_pairs > plan->pairs && command_gave(varied))
+        return REFUSE_AT(
+            varied, error,
+            "these are the first of the pool's %zu pairs; give no more, or raise pairs",
+            plan->pairs);
+    plan->varied_pairs = smaller(plan->varied_pairs, plan->pairs);
+    return EVOKE_OK;
 }
 
 static evoke_status read_participants(power_plan *plan, section *keys, evoke_error *error)
@@ -255,8 +267,7 @@ evoke_status power_read(struct study *loaded, plan_scope scope, power_plan *plan
     TRY(derive_study(loaded, plan, error));
     TRY(choose_measures(plan, &keys, error));
     TRY(power_read_lengths(plan, &keys, error));
-    plan->pairs = usual_pairs(plan);
-    TRY(section_whole(&keys, "pairs", 10, MOST_PAIRS, &plan->pairs, error));
+    TRY(read_pairs(plan, &keys, error));
     TRY(read_target(plan, &keys, error));
     TRY(read_participants(plan, &keys, error));
     TRY(section_enter(&keys, "vary", &vary, error));

@@ -19,8 +19,8 @@ static const double PREPARED = 0.05;
 
 static size_t pairs_in(const design_search *search, size_t round)
 {
-    return larger(search->before.pairs / rounds[round].divisor,
-                  smaller(search->before.pairs, rounds[round].least));
+    const size_t pairs = search->before.varied_pairs;
+    return larger(pairs / rounds[round].divisor, smaller(pairs, rounds[round].least));
 }
 
 static evoke_status read_design(const design_search *search, size_t design,
