@@ -161,6 +161,11 @@ def drawing(picture: str, *tables: str) -> float:
     return seconds(FigureCanvasAgg(figure).draw)
 
 
+def page_in(folder: str) -> str:
+    """Each panel's own picture has a longer name."""
+    return min(map(str, Path(folder).glob("figures/*.png")), key=len)
+
+
 def permuting(folder: str) -> float:
     """One product by BLAS gives each split's sums at each point that is tested."""
     if not Path(folder, "differences.tsv").exists():
@@ -177,7 +182,7 @@ def study_need(engine: Callable[[int], float], units: int) -> float:
     """Of the result in `out`. Rests are not filtered."""
     epochs, runs = (pd.read_csv(f"out/{name}.tsv", sep="\t") for name in ("epochs", "runs"))
     signals = filtering(16 * len(epochs) * units) + balloons(runs.samples.sum(), len(runs))
-    page = drawing("out/figures/overview.png", "out/lfp.tsv", "out/bold.tsv")
+    page = drawing(page_in("out"), "out/lfp.tsv", "out/bold.tsv")
     return start() + engine(len(epochs)) + signals + permuting("out") + page + files("out/**/*")
 
 
@@ -267,7 +272,7 @@ def sessions(scale: int) -> Iterator[Row]:
     size, line = f"20 × {6 * scale} min", f"run hour.json --set task.trials={30 * scale} -o out"
     yield "`run`, long sessions", size, line, lambda: study_need(small_model, 6)
     means, traces = ("out/lfp.tsv", "out/bold.tsv"), "out/traces/*/*"
-    need = start() + drawing("out/figures/overview.png", *means) + files(*means, "out/figures/*")
+    need = start() + drawing(page_in("out"), *means) + files(*means, "out/figures/*")
     yield "`plot`, a result", size, "plot out", lambda: need
 
     def exporting(options: str, *read: str, arithmetic: float = 0) -> Row:
@@ -308,19 +313,19 @@ def agents(scale: int) -> Iterator[Row]:
 
 
 def planning(scale: int) -> Iterator[Row]:
-    """An agent's 10 minutes are 420 decisions and 40,000 samples."""
+    """An agent's 10 minutes are 420 decisions and 40,000 samples. One of each pair comes twice."""
     pairs = 10 * scale
     size = f"{pairs} pairs"
     line = f"power study-plan --pairs {pairs} --minutes 10 --set power.vary={{}} -o out"
     each = doom(420) + filtering(420 * 16 * 30) + balloons(40_000, 2 * pairs)
-    yield "`power`", size, line, lambda: start() + 2 * pairs * each + files("out/**/*")
+    yield "`power`", size, line, lambda: start() + 3 * pairs * each + files("out/**/*")
     if scale == 1:
         work = partial(evoke.power, "study-plan", pairs=pairs, minutes=[10], power__vary={})
         yield "`evoke.power`", size, work, same_as(line)
 
 
 def designing(scale: int) -> Iterator[Row]:
-    """Its need is to play the search's pairs, and the pool before and after, with 2 epochs a trial."""
+    """It needs to play the search's pairs, and the pool before and after: 2 epochs a trial."""
     pairs, vary = 64 * scale, {"trials": "30,most", "gap_s": "1.5", "stake": "most"}
     options = " ".join(f"--vary {key}={values}" for key, values in vary.items())
     size, line = f"{pairs} pairs", f"design doors {options} --pairs {pairs} -o out"
