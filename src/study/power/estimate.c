@@ -120,8 +120,7 @@ static evoke_status effect_among(memory_pool *pool, const power_plan *plan, cons
 
 /* A changed assumption is played on the pool's first pairs, and so shares their luck, which the
  * planned analysis of the whole pool reveals. That analysis is its control variate. The slope of
- * one effect on the other, and what it leaves unexplained, are found over batches of those pairs.
- */
+ * one effect on the other, and what it leaves unexplained, are found over batches of pairs. */
 static evoke_status borrow_precision(memory_pool *pool, const power_plan *plan, analysis *how,
                                      evoke_error *error)
 {

@@ -167,8 +167,7 @@ static evoke_status simulate(const struct power_play *play, const command_job *j
                           &results, error);
 }
 
-/* Each variant has a first visit and a second, for the varied pairs; and then both for the others.
- */
+/* A first visit and a second, of the varied pairs; and then both, of the others. */
 enum { PLAYS_OF_A_VARIANT = 4 };
 
 /* It may have nobody in it. */

@@ -73,8 +73,8 @@ typedef struct {
     plan_scope scope;
     bool own_measures; /* or else the usual three, in blocks */
     LIST(const planned_measure *) measures;
-    size_t pairs,
-        varied_pairs; /* the pool; and its first part, which serves all but the main rows */
+    size_t pairs;
+    size_t varied_pairs; /* the first of those, for rows that the main play does not give */
     evoke_planned_test test;
     const char *score;
     double score_r, stability;

@@ -215,13 +215,23 @@ static evoke_status read_target(power_plan *plan, section *keys, evoke_error *er
     return power_set_gap(keys->pool, target, 0, groups, error);
 }
 
+static bool learns(const evoke_model *model)
+{
+    bool any = false;
+    for (size_t part = 0; part < EVOKE_MAX_PARTS; part++)
+        any |= model->counts[EVOKE_A][part] || model->counts[EVOKE_B][part];
+    return any;
+}
+
 /* As many as take seconds. A pool that is given serves every row, unless a second is given too. */
 static evoke_status read_pairs(power_plan *plan, section *keys, evoke_error *error)
 {
     const bool given = section_get(keys, "pairs");
     plan->pairs = plan->varied_pairs = plan->own_measures ? 200 : 2000;
     if (plan->own_measures && !power_has(plan, OF_FIT)) {
-        plan->pairs = 1000 * smaller(larger(4500 / power_cost(plan), 2), 16);
+        /* An agent that learns seldom repeats itself, so little of its inference is reused. */
+        const size_t epochs = learns(group_model(plan->study->groups.items)) ? 2400 : 4500;
+        plan->pairs = 1000 * smaller(larger(epochs / power_cost(plan), 2), 16);
         plan->varied_pairs = 500 * smaller(larger(1200 / power_cost(plan), 2), 8);
     }
     TRY(section_whole(keys, "pairs", 10, MOST_PAIRS, &plan->pairs, error));
