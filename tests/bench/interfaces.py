@@ -442,6 +442,10 @@ def shown(spent: float) -> str:
     return f"{spent:.3g} s" if spent >= 0.9995 else f"{1e3 * spent:.3g} ms"
 
 
+def over(ratio: float) -> str:
+    return f"{ratio:,.{0 if ratio >= 20 else 1 if ratio >= 0.1 else 2}f}×"
+
+
 def not_timed(names: Iterable[str]) -> list[str]:
     listed = subprocess.check_output([BUILD / "evoke", "--help"], text=True)
     commands = re.findall(r"^  ([a-z]+)  ", listed, re.M)
@@ -460,7 +464,7 @@ def main(chosen: list[str]) -> None:
         cells = [
             sizes[-1:],
             map(shown, spent),
-            (f"{took / need:.1f}×" for took, need in zip(spent, needs, strict=True)),
+            (over(took / need) for took, need in zip(spent, needs, strict=True)),
             (f"{megabytes:.0f}" for megabytes in memory if megabytes),
         ]
         print(f"| {name} | " + " | ".join(", ".join(cell) for cell in cells) + " |")
