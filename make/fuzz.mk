@@ -2,7 +2,8 @@
 # It needs Clang. The inputs that it learns, and any that fail, stay in build/fuzz/.
 
 FUZZ_SECONDS ?= 120
-FUZZ_TARGETS ?= table pipeline model case mat npy updates events participants choices frame
+FUZZ_TARGETS ?= table pipeline model case mat npy updates events participants choices frame \
+	bandit eprime wide bids map sidecar amplitudes series lead regions atlas population noise stored
 
 .PHONY: fuzz
 

@@ -71,7 +71,8 @@ EVOKE_API EVOKE_CHECKED evoke_command evoke_command_locate;
 /* For bindings, with no command line: gives `receive` the columns of a table that evoke wrote. One
  * that is plainly of decimals, and is not among the names in --texts, comes as numbers. Another is
  * a list of its runs of equal cells: their texts as bytes, each ending in a zero, and their
- * lengths. */
+ * lengths. With --log, the table is a user's, in any --encoding, and all its columns come as runs.
+ */
 EVOKE_API EVOKE_CHECKED evoke_command evoke_command_table;
 
 /* Before reading a result folder: refuses one that is not a result, or whose format is newer than

@@ -41,11 +41,7 @@ static evoke_status check_participants(const struct fitting *fitting, evoke_erro
                         "%s lacks %zu of the people, such as '%s'. They are fitted, and left out "
                         "of its comparisons.",
                         table->name, absent, example);
-    /* A stray word among numbers is a mistake to report, not a reason to drop the column. */
-    for (size_t column = 0; column < table->columns; column++)
-        if (listed->scores[column])
-            TRY(table_numbers(table, (int)column, true, &(double *){NULL}, error));
-    return EVOKE_OK;
+    return participants_check_scores(listed, error);
 }
 
 static evoke_status list_groups(struct fitting *fitting, evoke_error *error)

@@ -1,6 +1,7 @@
-/* A table that evoke wrote, as columns in the caller's memory. */
+/* A table, as columns in the caller's memory. */
 #include "io/table.h"
 #include "io/job.h"
+#include "people/layout.h"
 
 #include <math.h>
 #include <string.h>
@@ -69,23 +70,47 @@ static evoke_status take_runs(const data_table *table, int column, evoke_value *
     return EVOKE_OK;
 }
 
+/* A table in memory has decimal points. */
+static evoke_status read_log(memory_pool *pool, file_content file, const char *encoding,
+                             data_table *table, evoke_error *error)
+{
+    TRY(file_decode(pool, &file, encoding, "encoding", error));
+    TRY(table_parse(pool, file, ID_HEADINGS " trial run onset *", table, error));
+    for (size_t i = 0; table->decimal_mark != '.' && i < table->rows * table->columns; i++) {
+        const char *cell = table->cells[i];
+        const size_t row = i / table->columns;
+        double number = 0;
+        if (!strpbrk(cell, table->decimal_mark ? ".," : ","))
+            continue;
+        if (table_number(table, row, (int)(i % table->columns), &number, error) == EVOKE_OK)
+            table->cells[i] = format_number(pool, number, 17);
+        else if (text_groups_thousands(cell, ','))
+            return EVOKE_BAD_INPUT;
+    }
+    return pool_check(pool, error);
+}
+
 static evoke_status table_work(command_job *job, evoke_error *error)
 {
-    const char *input = NULL, *texts = "";
+    const char *input = NULL, *texts = "", *encoding = NULL;
+    bool is_log = false;
     file_content file;
     data_table table;
     evoke_value *columns;
     double **numbers;
     TRY(command_input(job, "a table that evoke wrote", &input, error));
     TRY(section_text(&job->options, "texts", &texts, error));
+    TRY(section_flag(&job->options, "log", &is_log, error));
+    TRY(section_text(&job->options, "encoding", &encoding, error));
     TRY(section_close(&job->options, error));
     TRY(file_read(job->pool, input, &file, error));
-    TRY(table_parse_own(job->pool, file, &table, error));
+    TRY(is_log ? read_log(job->pool, file, encoding, &table, error)
+               : table_parse_own(job->pool, file, &table, error));
     ALLOCATE(columns, job->pool, table.columns);
     ALLOCATE(numbers, job->pool, table.columns);
     texts = pool_format(job->pool, ",%s,", texts);
     for (size_t i = 0; i < table.columns; i++)
-        if (!strstr(texts, pool_format(job->pool, ",%s,", table.header[i])))
+        if (!is_log && !strstr(texts, pool_format(job->pool, ",%s,", table.header[i])))
             ALLOCATE(numbers[i], job->pool, table.rows);
     TRY(take_numbers(&table, numbers, error));
     for (size_t i = 0; i < table.columns; i++) {

@@ -216,15 +216,18 @@ evoke_status file_write(memory_pool *pool, const char *path, const void *bytes, 
         return file_hand_over(
             pool, &(evoke_value){.kind = EVOKE_BYTES, .items = bytes, .count = size}, error);
     TRY(file_check_output(pool, path, error));
-    char *draft = (char *)pool_format(pool, "%s/.evoke-XXXXXX", path_folder(pool, path));
+    /* A link stays, and the file that it leads to is replaced. A device, a pipe or a name for an
+     * open file, such as /dev/stdout, is written through. */
+    const bool open_file = strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0;
+    const char *real = open_file ? path : path_absolute(pool, path);
+    char *draft = (char *)pool_format(pool, "%s/.evoke-XXXXXX", path_folder(pool, real));
     TRY(pool_check(pool, error));
     struct stat about;
-    /* A device, a pipe or a link must be written through, not replaced. */
-    const bool through = lstat(path, &about) == 0 && !S_ISREG(about.st_mode);
+    const bool through = lstat(real, &about) == 0 && !S_ISREG(about.st_mode);
     const int descriptor = through ? open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666)
                                    : g_mkstemp_full(draft, O_WRONLY, 0666);
     if (write_all(descriptor, bytes, size) &&
-        (through || (file_sync(draft) && rename(draft, path) == 0)))
+        (through || (file_sync(draft) && rename(draft, real) == 0)))
         return EVOKE_OK;
     const evoke_status status = FAIL(error, "cannot write %s: %s", path, strerror(errno));
     if (!through && descriptor >= 0)

@@ -214,8 +214,13 @@ static evoke_status roll_forward(memory_pool *pool, const char *target, evoke_er
     const char *ready = path_join(pool, target, READY);
     listing new;
     TRY(read_listing(pool, path_join(pool, ready, LISTING), &new, error));
-    if (new.heading)
-        TRY(exchange_files(pool, target, &new, error));
+    const evoke_status status = new.heading ? exchange_files(pool, target, &new, error) : EVOKE_OK;
+    if (status == EVOKE_FAILED)
+        return FAIL(error,
+                    "%s. The new result is whole, but not all in place; once that is mended, any "
+                    "command that opens %s finishes the move",
+                    pool_format(pool, "%s", error->message), target);
+    TRY(status);
     remove_tree(ready);
     return EVOKE_OK;
 }
@@ -444,9 +449,13 @@ evoke_status folder_amend(const char *path, const char *name, const text_buffer 
     struct stat before;
     if (!listed && files.heading && stat(list, &before) == 0) {
         /* The listing keeps its time, by which edited files are told. */
-        if (!file_append(list, line, strlen(line)))
-            return FAIL(error, "cannot write %s: %s", list, strerror(errno));
-        utimensat(AT_FDCWD, list, (struct timespec[]){before.st_atim, before.st_mtim}, 0);
+        const bool added = file_append(list, line, strlen(line));
+        const int cause = errno;
+        /* Half a name would spoil the next one. */
+        if (added || truncate(list, before.st_size) == 0)
+            utimensat(AT_FDCWD, list, (struct timespec[]){before.st_atim, before.st_mtim}, 0);
+        if (!added)
+            return FAIL(error, "cannot write %s: %s", list, strerror(cause));
     }
     return file_write(pool, file, text->bytes, text->length, error);
 }

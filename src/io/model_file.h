@@ -141,6 +141,10 @@ static inline node *spm_field(const node *fields, const char *name)
 EVOKE_CHECKED evoke_status spm_read_extras(memory_pool *pool, node *fields, evoke_model *model,
                                            evoke_error *error);
 node *spm_own_settings(memory_pool *pool, const evoke_model *model); /* the field `evoke` */
+
+/* The sensitivities are multiplied into C, but cannot be into counts: then they are own settings.
+ */
+bool spm_keeps_sensitivities(const evoke_model *model);
 void spm_ignore_lab_fields(evoke_model *model);
 void spm_tell_lab_fields(memory_pool *pool, const evoke_model *model,
                          const evoke_listener *listener);

@@ -74,6 +74,21 @@ static void put_parts(memory_pool *pool, node *fields, const char *name, const e
         node_put(pool, fields, name, kind == EVOKE_E ? last : cell);
 }
 
+/* Where the struct keeps the sensitivities, C holds the utilities that they will scale. */
+static void fill_preferences(const evoke_model *model, size_t modality, size_t time, double *column)
+{
+    if (spm_keeps_sensitivities(model)) {
+        evoke_model unscaled = *model;
+        evoke_settings *own = &unscaled.settings;
+        own->sensitivity = own->reward_sensitivity = own->punishment_sensitivity = 1;
+        evoke_model_utilities(&unscaled, modality, time, NULL, column);
+        return;
+    }
+    model_preferences(model, modality, time, NULL, column);
+    for (size_t o = 0; o < model->shape.outcomes[modality]; o++)
+        column[o] = log(column[o] + 1e-16);
+}
+
 /* The world's arrays as SPM's solver leaves them: normalised, and C as log probabilities. */
 static void put_world(memory_pool *pool, node *fields, const evoke_model *model, evoke_kind kind)
 {
@@ -89,11 +104,8 @@ static void put_world(memory_pool *pool, node *fields, const evoke_model *model,
         double *values = array->array.values;
         if (kind != EVOKE_C)
             numbers_normalise(values, given, rows, array->array.count);
-        for (size_t start = 0; kind == EVOKE_C && start < array->array.count; start += rows) {
-            model_preferences(model, part, start / rows, NULL, values + start);
-            for (size_t o = start; o < start + rows; o++)
-                values[o] = log(values[o] + 1e-16);
-        }
+        for (size_t start = 0; kind == EVOKE_C && start < array->array.count; start += rows)
+            fill_preferences(model, part, start / rows, values + start);
     }
     if (kind != EVOKE_E || model->arrays[kind][0])
         node_put(pool, fields, given_names[kind], kind == EVOKE_E ? array : cell);
@@ -190,7 +202,7 @@ node *solved_model(memory_pool *pool, const evoke_model *model)
     }
     evoke_settings settings = model->settings;
     for (size_t i = 0; i < SETTING_FIELDS; i++)
-        if (setting_is_spm(&setting_fields[i])) /* the sensitivities are already in C */
+        if (setting_is_spm(&setting_fields[i]))
             node_put(pool, fields, setting_fields[i].name,
                      node_of_number(pool, *setting_value(&settings, &setting_fields[i])));
     put_extras(pool, fields, model);

@@ -140,7 +140,7 @@ typedef struct {
     struct {
         const char *key;
         double *value;
-    } numbers[2];
+    } numbers[5];
     struct {
         const char *key;
         bool *value;
@@ -149,7 +149,11 @@ typedef struct {
 
 static own_settings own_of(evoke_settings *settings)
 {
-    return (own_settings){{{"repeat", &settings->repeat}, {"lapse", &settings->lapse}},
+    return (own_settings){{{"repeat", &settings->repeat},
+                           {"lapse", &settings->lapse},
+                           {"sensitivity", &settings->sensitivity},
+                           {"reward_sensitivity", &settings->reward_sensitivity},
+                           {"punishment_sensitivity", &settings->punishment_sensitivity}},
                           {{"epistemic", &settings->epistemic},
                            {"novelty", &settings->novelty},
                            {"early_skip", &settings->early_skip},
@@ -212,10 +216,22 @@ evoke_status spm_read_extras(memory_pool *pool, node *fields, evoke_model *model
                : EVOKE_OK;
 }
 
+bool spm_keeps_sensitivities(const evoke_model *model)
+{
+    const evoke_settings *own = &model->settings;
+    bool learns = false;
+    for (size_t g = 0; g < model->shape.modalities; g++)
+        learns |= model->counts[EVOKE_C][g] != NULL;
+    return learns && (own->sensitivity != 1 || own->reward_sensitivity != 1 ||
+                      own->punishment_sensitivity != 1);
+}
+
 node *spm_own_settings(memory_pool *pool, const evoke_model *model)
 {
     const evoke_shape *shape = &model->shape;
     evoke_settings given = model->settings, usual = evoke_settings_default();
+    if (!spm_keeps_sensitivities(model))
+        given.sensitivity = given.reward_sensitivity = given.punishment_sensitivity = 1;
     const own_settings own = own_of(&given), defaults = own_of(&usual);
     node *made = node_new(pool, NODE_MAP);
     for (size_t i = 0; i < COUNT_OF(own.numbers); i++)

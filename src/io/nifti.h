@@ -13,9 +13,10 @@ enum {
     NIFTI_TYPE_INT8 = 256,
     NIFTI_TYPE_UINT16 = 512,
     NIFTI_TYPE_UINT32 = 768,
-    NIFTI_TYPE_INT64 = 1024
+    NIFTI_TYPE_INT64 = 1024,
+    NIFTI_TYPE_UINT64 = 1280
 };
-enum { NIFTI_UNITS_MM = 2, NIFTI_UNITS_SEC = 8 };
+enum { NIFTI_UNITS_METER = 1, NIFTI_UNITS_MM = 2, NIFTI_UNITS_MICRON = 3, NIFTI_UNITS_SEC = 8 };
 enum { NIFTI_XFORM_SCANNER_ANAT = 1, NIFTI_XFORM_MNI_152 = 4 };
 
 /* Fields that evoke leaves at zero are named by the byte at which they start. */

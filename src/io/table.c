@@ -268,8 +268,10 @@ static evoke_status try_separator(memory_pool *scratch, file_content file, char 
     file.bytes = pool_copy(scratch, file.bytes, file.size);
     TRY(pool_check(scratch, error));
     TRY(split_lines(file, separator, HEADER_SEARCH_ROWS, &split, error));
+    bool above_numbers = text_ends_with(expected, "*");
     for (size_t i = 0; i < split.records.count; i++) {
         const record *row = &split.records.items[i];
+        above_numbers &= !strchr("0123456789+-.", *split.fields.items[row->first + row->count - 1]);
         header_guess guess = {0, row->count, row->line, separator};
         /* Any title has spaces, so they part a header only if the next line is as wide. */
         if (separator == ' ' && (i + 1 == split.records.count || row[1].count - row->count > 1))
@@ -278,9 +280,10 @@ static evoke_status try_separator(memory_pool *scratch, file_content file, char 
         for (char name[256]; next_name(&names, name);)
             guess.matches +=
                 find_heading(split.fields.items + row->first, row->count, name) != NO_COLUMN;
-        /* With no match at all, the first line is as good a guess as any for the message. */
-        const bool wider =
-            guess.fields > best->fields && (guess.matches > 0 || i == 0) && separator != ' ';
+        /* With no match at all, the first line is as good a guess as any for the message; and
+         * where no match is needed, so is the widest above the numbers. */
+        const bool wider = guess.fields > best->fields &&
+                           (guess.matches > 0 || i == 0 || above_numbers) && separator != ' ';
         if (guess.matches > best->matches || (guess.matches == best->matches && wider))
             *best = guess;
     }

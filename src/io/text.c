@@ -185,6 +185,18 @@ bool text_groups_thousands(const char *text, char mark)
     return !*text || *text == (mark == ',' ? '.' : ',');
 }
 
+bool text_same_letters(const char *a, const char *b)
+{
+    if (g_str_is_ascii(a) || g_str_is_ascii(b))
+        return strcmp(a, b) == 0;
+    char *first = g_utf8_normalize(a, -1, G_NORMALIZE_NFC),
+         *second = g_utf8_normalize(b, -1, G_NORMALIZE_NFC);
+    const bool same = strcmp(first ? first : a, second ? second : b) == 0;
+    g_free(first);
+    g_free(second);
+    return same;
+}
+
 bool text_same_name(const char *a, const char *b)
 {
     for (;; a++, b++) {

@@ -39,6 +39,9 @@ bool text_groups_thousands(const char *text, char mark);
 /* Whether two names are the same but for letter case, spaces, hyphens and underscores. */
 bool text_same_name(const char *a, const char *b);
 
+/* Equal, though one may hold an accent apart from its letter, as a Mac does. */
+bool text_same_letters(const char *a, const char *b);
+
 /* The index of a name among `names`, or of a number that counts from 1; else -1. */
 int text_find_name(const char *name, const char *const *names, size_t count);
 

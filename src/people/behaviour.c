@@ -200,8 +200,11 @@ static evoke_status read_run(run_reader *reader, const run_lengths *scans, evoke
         : kind == EVOKE_IN_EPISODES ? read_decisions(reader, error)
                                     : read_trials(reader, error));
     if (reader->behaviour->steps == first)
-        return REFUSE(error, "%s:%zu: run %s has no row that belongs to a trial", run->file->path,
-                      rows ? lines[rows[0]] : 0, run->about.name);
+        return REFUSE(error, "%s:%zu: run %s has no row that belongs to a trial, for '%s'; %s",
+                      run->file->path, rows ? lines[rows[0]] : 0, run->about.name,
+                      reader->who->name,
+                      all->layout.labels ? "no row has a label that starts one, so check --labels"
+                                         : "remove such rows, or check --columns and --select");
     run->file->checked = true;
     all->tally.runs++;
     return check_onsets(reader, first, scans, error);

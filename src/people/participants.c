@@ -21,11 +21,12 @@ evoke_status group_spell(name_list *known, const data_table *table, size_t row, 
     const char *own = *group;
     for (size_t i = 0; i < known->count; i++) {
         *group = known->items[i];
+        if (text_same_letters(own, *group))
+            return EVOKE_OK;
         if (!text_same_name(own, *group))
             continue;
         /* A spreadsheet gives a typed word a capital. Other differences of case may be meant. */
-        if (strcmp(own, *group) == 0 ||
-            (islower((unsigned char)own[1]) && strcmp(own + 1, *group + 1) == 0))
+        if (islower((unsigned char)own[1]) && strcmp(own + 1, *group + 1) == 0)
             return EVOKE_OK;
         return REFUSE_ROW(table, row, error,
                           "group '%s' stands beside '%s'; spell them alike if they are one group, "
@@ -54,18 +55,24 @@ static const char *bare_id(const char *id)
     return id;
 }
 
-bool ids_match(const char *a, const char *b)
+/* A column of whole numbers with a gap is saved by pandas as 7.0. */
+static int compare_bare(const char *first, const char *second)
 {
-    const char *first = bare_id(a), *second = bare_id(b);
     const size_t lengths[] = {strlen(first) - 2 * (size_t)text_ends_with(first, ".0"),
                               strlen(second) - 2 * (size_t)text_ends_with(second, ".0")};
-    return lengths[0] == lengths[1] && strncasecmp(first, second, lengths[0]) == 0;
+    const int order = strncasecmp(first, second, smaller(lengths[0], lengths[1]));
+    return order ? order : (lengths[0] > lengths[1]) - (lengths[0] < lengths[1]);
+}
+
+bool ids_match(const char *a, const char *b)
+{
+    return compare_bare(bare_id(a), bare_id(b)) == 0;
 }
 
 static int compare_ids(const void *a, const void *b)
 {
     const listed_id *first = a, *second = b;
-    int order = strcasecmp(first->bare, second->bare);
+    int order = compare_bare(first->bare, second->bare);
     order = order ? order : strcmp(first->exact, second->exact);
     return order ? order : (first->row > second->row) - (first->row < second->row);
 }
@@ -188,14 +195,14 @@ evoke_status participants_find(const participants_table *listed, const char *id,
     *row = listed->id_column == NO_COLUMN ? 0 : NOT_LISTED;
     for (size_t end = listed->sorted ? table->rows : 0; first < end;) {
         const size_t middle = (first + end) / 2;
-        if (strcasecmp(listed->sorted[middle].bare, bare) < 0)
+        if (compare_bare(listed->sorted[middle].bare, bare) < 0)
             first = middle + 1;
         else
             end = middle;
     }
     for (int exactly = 1; exactly >= 0 && *row == NOT_LISTED; exactly--)
         for (const listed_id *own = listed->sorted + first;
-             own < listed->sorted + table->rows && strcasecmp(own->bare, bare) == 0; own++) {
+             own < listed->sorted + table->rows && compare_bare(own->bare, bare) == 0; own++) {
             const char *theirs = listed->groups[own->row];
             if ((exactly && strcmp(own->exact, id) != 0) ||
                 (listed->by_group && group && !text_same_name(group, theirs ? theirs : "")))
@@ -210,6 +217,14 @@ evoke_status participants_find(const participants_table *listed, const char *id,
         return EVOKE_OK;
     return participants_find(listed, colon + 1, pool_copy(table->pool, id, (size_t)(colon - id)),
                              row, error);
+}
+
+evoke_status participants_check_scores(const participants_table *listed, evoke_error *error)
+{
+    for (size_t column = 0; column < listed->table.columns; column++)
+        if (listed->scores[column])
+            TRY(table_numbers(&listed->table, (int)column, true, &(double *){NULL}, error));
+    return EVOKE_OK;
 }
 
 evoke_status participants_number(const participants_table *listed, size_t row,

@@ -32,6 +32,10 @@ EVOKE_CHECKED evoke_status participants_read(memory_pool *pool, const char *path
 EVOKE_CHECKED evoke_status participants_find(const participants_table *listed, const char *id,
                                              const char *group, size_t *row, evoke_error *error);
 
+/* Where scores are tested, a stray word among numbers is a mistake to report, not a gap. */
+EVOKE_CHECKED evoke_status participants_check_scores(const participants_table *listed,
+                                                     evoke_error *error);
+
 EVOKE_CHECKED evoke_status participants_number(const participants_table *listed, size_t row,
                                                const evoke_parameter *parameter, double *number,
                                                evoke_error *error);

@@ -90,14 +90,24 @@ static bool is_footer(const data_table *table, size_t row)
     return alone;
 }
 
+/* NA may be somebody's initials, but not beside numbers. */
+static bool lacks_id(const data_table *table, size_t row, int column)
+{
+    const char *id = table_text(table, row, column);
+    if (column == NO_COLUMN || !cell_is_missing(id))
+        return false;
+    return !*id || strchr(id, '/') || strpbrk(table_text(table, 0, column), "0123456789") ||
+           strpbrk(table_text(table, table->rows - 1, column), "0123456789");
+}
+
 /* Takes the row's own subject, run and so on. A row that lacks them may be a footer or a break. */
 static evoke_status own_row(recordings *all, name_list *groups, size_t row, segment *own,
                             bool *owned, evoke_error *error)
 {
     const log_file *file = own->file;
     const data_table *table = &file->table;
-    *owned = (file->subject == NO_COLUMN || *table_text(table, row, file->subject)) &&
-             (file->run == NO_COLUMN || !table_is_missing(table, row, file->run));
+    const bool nameless = lacks_id(table, row, file->subject);
+    *owned = !nameless && (file->run == NO_COLUMN || !table_is_missing(table, row, file->run));
     if (!*owned) {
         int action = NO_COLUMN;
         TRY(layout_column(&all->layout, table, all->cards ? "choice" : "action",
@@ -107,11 +117,11 @@ static evoke_status own_row(recordings *all, name_list *groups, size_t row, segm
                           &action, error));
         if (table_is_missing(table, row, action) && table_is_missing(table, row, file->trial))
             return EVOKE_OK;
-        const int empty = file->subject != NO_COLUMN && !*table_text(table, row, file->subject)
-                              ? file->subject
-                              : file->run;
-        return REFUSE_ROW(table, row, error, "%s is empty; say %s trial this is, on every row",
-                          table->header[empty], empty == file->subject ? "whose" : "which run's");
+        const int empty = nameless ? file->subject : file->run;
+        const char *cell = table_text(table, row, empty);
+        return REFUSE_ROW(table, row, error, "%s is %s; say %s trial this is, on every row",
+                          table->header[empty], *cell ? cell : "empty",
+                          nameless ? "whose" : "which run's");
     }
     if (file->subject != NO_COLUMN)
         own->id = table_text(table, row, file->subject);

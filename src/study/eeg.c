@@ -4,6 +4,7 @@
 #include "study/study.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_ELECTRODES = 512 };
 
@@ -42,6 +43,9 @@ static evoke_status read_lead_field(struct study *study, node *written, evoke_er
                       table.rows, MOST_ELECTRODES);
     for (size_t row = 0; row < table.rows; row++) {
         const char *name = table_text(&table, row, names);
+        if (strpbrk(name, "\t\r\n"))
+            return REFUSE_ROW(&table, row, error,
+                              "an electrode's name cannot hold a tab or a line break");
         for (size_t i = 0; i <= row; i++)
             if (i < row ? text_same_name(name, electrodes->items[i]) : !*name)
                 return REFUSE_ROW(&table, row, error, "each electrode needs a name of its own");

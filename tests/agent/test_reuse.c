@@ -162,6 +162,36 @@ TEST_EACH(counts_that_the_caller_changes_contexts_and_repeats_are_heeded, EVOKE_
     pool_free(&pool);
 }
 
+TEST_EACH(a_searching_agent_is_in_each_context_as_if_it_had_met_no_other, EVOKE_KINDS)
+{
+    memory_pool pool = {0};
+    evoke_random random = evoke_random_stream(4, "", 0, "test");
+    evoke_model model =
+        random_model(&pool, &random, (evoke_shape){1, 1, 4, 3, {4}, {3}, {3}, true}, 1U << index);
+    model.policies = (int[]){0, 1, 2};
+    model.settings = evoke_settings_default();
+    model.settings.solver = EVOKE_SOPHISTICATED;
+    model.settings.repeat = 2;
+    model.settings.carry_beliefs = index != EVOKE_D;
+    evoke_engine *engine = new_engine(fastest(), AMPLE, error),
+                 *engines[] = {engine, engine, engine, engine};
+    evoke_agent *agents[3];
+    transcript apart = {.pool = &pool}, together = {.pool = &pool};
+    for (size_t i = 0; i < 3; i++)
+        ASSERT_OK(evoke_agent_new(&model, EVOKE_RECORD_UPDATES, &agents[i], error));
+    for (unsigned trial = 0; trial < 12; trial++) {
+        const size_t context = trial % 3 > 0;
+        ASSERT_OK(evoke_agent_set_context(agents[2], context, error));
+        lead(agents[2], engines, trial, (int)(trial % 5 % 3), &together, error);
+        lead(agents[context], engines, trial, (int)(trial % 5 % 3), &apart, error);
+    }
+    expect_same(&apart, &together, 1);
+    for (size_t i = 0; i < 3; i++)
+        evoke_agent_free(agents[i]);
+    evoke_engine_free(engine);
+    pool_free(&pool);
+}
+
 TEST(an_agent_may_pass_between_engines_at_any_epoch_and_outlive_them)
 {
     memory_pool pool = {0};

@@ -1,5 +1,6 @@
 """The BIDS export of a circuit, analysed as recordings would be."""
 
+import gzip
 import json
 import subprocess
 import sys
@@ -275,6 +276,40 @@ def test_labels_of_an_atlas_take_the_place_of_spheres(simulated, atlas):
     assert np.ptp(image.get_fdata()[distances(image, np.array([[0, 24, 36]])) == 0]) > 0
 
 
+def resaved(name, change):
+    """The usual atlas, with its bytes changed."""
+    return write(name, change(Path(make_atlas("usual.nii")).read_bytes()))
+
+
+def with_values(name, change=lambda labels: labels, dtype="<f4", unit="mm"):
+    usual = nibabel.load(make_atlas("usual.nii"))
+    header = nibabel.Nifti1Header(endianness=dtype[0])
+    header.set_data_dtype(dtype)
+    header.set_xyzt_units(unit)
+    affine = usual.affine / ([[1000], [1000], [1000], [1]] if unit == "meter" else 1)
+    nibabel.save(nibabel.Nifti1Image(change(usual.get_fdata()), affine, header), name)
+    return name
+
+
+def test_an_atlas_is_read_in_every_form_that_the_standard_allows():
+    result = run("doors", agents=1, task__trials=1, groups="{a: {}}")
+
+    def image(atlas):
+        options = "--atlas", atlas, "--atlas-labels", "striatum=7+9", "--voxel", 12, "--rate", 10
+        return min(export(result, f"from-{atlas}", *options).glob("*/func/*.gz")).read_bytes()
+
+    expected = image(make_atlas("plain.nii"))
+    for atlas in [
+        with_values("big-endian.nii", dtype=">i2"),
+        with_values("wide.nii", np.uint64, dtype="<u8"),
+        with_values("metres.nii", unit="meter"),
+        with_values("nan.nii", lambda labels: np.where(labels > 0, labels, np.nan)),
+        resaved("members.gz", lambda held: gzip.compress(held[:999]) + gzip.compress(held[999:])),
+        resaved("no-offset.nii", lambda held: held[:108] + bytes(4) + held[112:]),
+    ]:
+        assert image(atlas) == expected, atlas
+
+
 def test_an_atlas_that_cannot_serve_is_refused(simulated):
     good = make_atlas("good.nii")
     for atlas, labels, says in [
@@ -284,6 +319,7 @@ def test_an_atlas_that_cannot_serve_is_refused(simulated):
         (make_atlas("nowhere.nii", None), "striatum=7", "an sform or a qform"),
         (write("cut.nii", Path(good).read_bytes()[:999]), "striatum=7", "shorter"),
         (write("cut.gz", Path(make_atlas("a.nii.gz")).read_bytes()[:99]), "striatum=7", "damaged"),
+        (with_values("blurred.nii", lambda labels: 0.95 * labels), "striatum=7", "holds 8.55"),
         (write("text.nii", "labels"), "striatum=7", "not a NIfTI-1"),
         (min(simulated[1].glob("*/func/*.gz")), "striatum=7", "one 3-D image"),
     ]:

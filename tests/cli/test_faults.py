@@ -178,6 +178,127 @@ def test_a_killed_export_is_never_a_mixture_and_never_looks_whole(meddler, form,
     assert step > 2 * len(old) - 2
 
 
+PEOPLE = ("--events", "../made/trials.tsv", "--participants", "../made/people.tsv")
+DOORS = ("doors", *sets(task__trials=4))
+PLAN = (*DOORS, "--pairs", "20", "--threads", "1")
+FIT = ("fit", "../made/trials.tsv", "--task", "bandit", "--model", "wsls", "--effort", "0.2")
+FIT += ("--columns", "choice=action,reward=outcome_payoff", *PEOPLE[2:])
+COMMANDS = {
+    "run": ("run", *DOORS, *sets(agents=1)),
+    "predict": ("predict", "reversal-model", *PEOPLE),
+    "validate": ("validate", "reversal-model", *PEOPLE, "--signal", "uv", "--permutations", "99"),
+    "fit": FIT,
+    "power": ("power", *PLAN, "--trials", "4"),
+    "design": ("design", *PLAN, "--vary", "gap_s=2,3"),
+}
+SHARDED = ("fit", "power", "design")
+# Set it higher by hand, to try every step.
+MOMENTS = int(os.environ.get("EVOKE_FAULT_MOMENTS", "3"))
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inputs") / "made"
+    rows = ["subject\ttrial\tonset\taction\toutcome_onset\toutcome_payoff\tuv"]
+    for person, trial in itertools.product(range(8), range(6)):
+        action = ("left", "right")[(person + trial * trial) % 3 > 0]
+        payoff = ("win", "loss")[(person * trial + trial) % 4 > 1]
+        rows.append(f"{person}\t{trial}\t{4 * trial}\t{action}\t{4 * trial + 1}\t{payoff}\t{trial}")
+    write(folder / "trials.tsv", "\n".join(rows))
+    write(folder / "people.tsv", "id\tgroup\n" + "".join(f"{i}\tg{i % 2}\n" for i in range(8)))
+    return folder
+
+
+def two_results(name):
+    """Two command lines that give different results, and the file that shows one to be whole."""
+    command, _, part = name.partition("-")
+    if command == "export":
+        evoke(*COMMANDS["run"], *NO_FIGURES, "-o", "result")
+        line = ("export", "../result", "--to", "bids", "--voxel", "12", "--rate")
+        return (*line, "10"), (*line, "20"), "dataset_description.json"
+    lines = [(*COMMANDS[command], *NO_FIGURES, "--seed", seed) for seed in "12"]
+    if part == "shard":
+        lines = [(*line, "--shard", "1/2") for line in lines]
+    if part == "merge":
+        for seed, i in itertools.product((0, 1), (1, 2)):
+            evoke(*lines[seed], "--shard", f"{i}/2", "-o", f"../shard{seed}{i}", cwd="made")
+        lines = [("merge", f"../shard{seed}1", f"../shard{seed}2") for seed in (0, 1)]
+    return *lines, "run.json"
+
+
+@pytest.mark.parametrize(
+    "name", [*COMMANDS, "export", *(f"{c}-{part}" for c in SHARDED for part in ("shard", "merge"))]
+)
+def test_a_fault_at_any_step_leaves_the_old_result_or_the_new(name, made, meddler):
+    def held(folder):
+        timed = ("run.json", "files.txt")
+        return {
+            name: Path(name).name in timed or text
+            for name, text in contents(folder).items()
+            if text and ".evoke" not in name
+        }
+
+    shutil.copytree(made, "made")
+    first, second, record = two_results(name)
+    inputs = contents()
+    os.mkdir("work")
+    os.chdir("work")
+    evoke(*first, "-o", "old")
+    write("old/notes.txt", "mine")
+    outcomes = set()
+    for earlier in (held("old"), {}):
+
+        def attempt(earlier=earlier, **variables):
+            for left in [*Path().glob(".evoke*"), *Path().glob("out")]:
+                shutil.rmtree(left)
+            if earlier:
+                shutil.copytree("old", "out")
+            overwrite = ["--overwrite"] if earlier else []
+            return meddled(meddler | variables, *second, "-o", "out", *overwrite)
+
+        steps = int(attempt(MEDDLE_TELL="1").stderr.split()[-1])
+        new = held("out")
+        assert record in new and new != earlier
+        faults = [0, signal.SIGKILL, signal.SIGTERM, signal.SIGINT]
+        for turn, fault in enumerate(faults if MOMENTS > 3 else faults[: 2 + bool(earlier)]):
+            for step in range(steps - 3 - turn, 0, -max(1, steps // MOMENTS))[:MOMENTS]:
+                done = attempt(MEDDLE_STEP=str(step), MEDDLE_WITH=str(int(fault)))
+                where = f"{fault} at {step} of {steps}: {done.stderr}"
+                if fault:
+                    assert done.returncode == -fault or held("out") == new, where
+                else:
+                    assert done.returncode == 1 and "No space left" in done.stderr, where
+                if Path("out", record).exists():
+                    assert {"files.txt": True} | held("out") in (earlier, new), where
+                if Path("out/.evoke-ready").exists():
+                    assert fault == signal.SIGKILL or "is whole" in done.stderr, where
+                    call("plot", "out", "--panels", "none")  # a reader completes the replacement
+                assert held("out") in (earlier, new), where
+                assert fault == signal.SIGKILL or not list(Path().rglob(".evoke*")), where
+                outcomes.add(held("out") == new)
+    assert outcomes == {False, True}
+    assert inputs.items() <= contents("..").items()
+
+
+def test_a_full_disk_spares_a_file_that_is_reached_through_a_link():
+    write("kept/solved.json", "mine")
+    Path("link.json").symlink_to("kept/solved.json")
+    line = ("solve", "tmaze-model", "--trials", 1, "-o", "link.json")
+    assert call(*line, preexec_fn=capped(resource.RLIMIT_FSIZE, 400)).returncode == 1
+    assert contents("kept") == {"solved.json": b"mine"}
+    evoke(*line)
+    assert Path("link.json").is_symlink()
+    assert Path("kept/solved.json").read_text() == evoke(*line[:-2]).stdout
+
+
+def test_a_full_disk_while_figures_are_added_does_not_stop_the_next_try(earlier, meddler):
+    line = ("plot", "out", "--panels", "reward", "--format", "svg")
+    assert meddled(meddler | {"MEDDLE_STEP": "1"}, *line).returncode == 1
+    assert contents() == earlier
+    evoke(*line)
+    evoke(*line)
+
+
 def test_every_file_is_on_the_disk_before_it_replaces_another(earlier, meddler):
     def synced_first(*arguments):
         told = meddled(meddler | {"MEDDLE_TELL": "1"}, *arguments).stderr

@@ -246,6 +246,29 @@ def test_ambiguous_participants(people, says):
     refused("predict", "reversal-model", "--events", *files, "--participants", listed, says=says)
 
 
+def test_ids_saved_as_decimals_and_groups_with_accents_apart():
+    files = [write(f"{name}.tsv", by_trial()) for name in "12"]
+    listed = write("people.csv", "id,group\n1.0,t\u00e9moin\n2.0,te\u0301moin\n10.0,other\n")
+    predict(*files, "--participants", listed)
+    assert list(table("out/agents.tsv").group) == ["t\u00e9moin"] * 2
+
+
+def test_a_missing_id_is_nobody():
+    def log(*ids):
+        return write("log.csv", lines("sub,choice,payoff", [f"{who},left,win" for who in ids]))
+
+    for ids in [(1, "NA", 2), ("a", "n/a", "b"), ("p1", "NaN")]:
+        says = f"log.csv:3: sub is {ids[1]}; say whose"
+        refused("predict", "reversal-model", "--events", log(*ids), says=says)
+    assert "3 people" in predict(log("JS", "NA", "KL"))
+
+
+def test_labels_that_match_no_row():
+    log = write("log.csv", "onset,trial_type\n1,cue\n")
+    options = ("--events", log, "--labels", "options=waiting")
+    refused("predict", "reversal-model", *options, says="so check --labels")
+
+
 def test_people_who_may_have_been_merged():
     rows = [f"{who},left,win" for who in ("K1", "K2") for _ in range(10)]
     log = write("log.csv", lines("workerId,choice,payoff", rows))

@@ -212,6 +212,20 @@ def test_a_solved_struct_keeps_the_settings_that_spm_lacks(solver):
             assert_close(again[field][0], first[field][0], field)
 
 
+@pytest.mark.parametrize(
+    "given", ["log_preferences: {place: [0, 1, -2]}", "preferences: {place: [0.2, 0.7, 0.1]}"]
+)
+def test_a_solved_struct_keeps_the_sensitivities_that_its_counts_cannot_hold(given):
+    own = "sensitivity: 0.5\nreward_sensitivity: 3\npunishment_sensitivity: 0.2\neta: 0\n"
+    model = write("m.yaml", f"{BANDIT}{own}{given}\npreference_counts: {{payoff: [2, 8, 1]}}\n")
+    evoke("solve", model, "--trials", 1, "-o", "solved.mat")
+    solved = scipy.io.loadmat("solved.mat")["MDP"]
+    solved[0, 0]["X"] = solved[0, 0]["O"] = np.zeros((0, 0))
+    [again], [first] = solve(save(solved)), solve(model, "--trials", 1)
+    for field in ("G", "P"):
+        assert_close(again[field], first[field], field)
+
+
 def test_the_methods_and_the_export_state_them():
     write(
         "m.yaml", BANDIT + LEARNS + "repeat: 1\nlapse: 0.1\nlearning_rates: {payoff: {loss: 0.2}}"

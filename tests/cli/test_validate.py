@@ -345,8 +345,23 @@ def test_refusals(scanned, trials):
     refused(*series(scanned.replace({"scan": {9: 8}}), "--tr", 2), says=["s.tsv:11", "rise"])
     refused(*series(scanned.assign(subject="x"), "--tr", 2), says="ids and runs agree")
     refused(*series(pd.concat([scanned, scanned]), "--tr", 2), says="not clear which run")
+    refused(*series(scanned[:0], "--tr", 2), says="s.tsv has a header and no scans")
+    timed = scanned.assign(time=2 * scanned.scan)[scanned.scan != 9].drop(columns="scan")
+    refused(*series(timed, "--tr", 2), says=["s.tsv:11", "time steps by 4"])
+    scores = pd.DataFrame({"id": range(1, PEOPLE + 1), "BDI": ["12?", *range(1, PEOPLE)]})
+    listed = ("--participants", save(scores, "people.tsv"))
+    refused(*series(scanned, "--tr", 2, *listed), says="people.tsv:2: BDI is '12?'")
     save(trials.drop(columns=["onset", "feedback_onset"]))
     refused(*series(scanned, "--tr", 2), says="onsets")
+
+
+def test_a_title_may_stand_above_a_series_that_has_no_known_heading(trials):
+    events = ("--events", save(trials[trials.subject < 3]), "--tr", TR, "--permutations", 99)
+    values = pd.DataFrame(drifting(np.random.default_rng(1), 2), columns=["left", "right"])
+    files = ("--series", save(values, "sub-1.tsv"), save(values, "sub-2.tsv"))
+    expected = validate(*events, *files)[0]
+    write("sub-1.tsv", "Means of regions\n\n" + Path("sub-1.tsv").read_text())
+    pd.testing.assert_frame_equal(validate(*events, *files)[0], expected)
 
 
 def test_a_learning_rule_at_the_decks():

@@ -19,6 +19,14 @@ seed() {
         "$evoke" solve reversal-model --trials 1 -o solved.json
         cp "$root"/tests/fuzz/seeds/table* .
         ;;
+    regions) cp "$root"/pipelines/circuits/*.yaml . ;;
+    stored)
+        "$evoke" run doors -o "$work/scratch/stored" --overwrite --set agents=1 --set task.trials=2 \
+            --set 'figures.formats=[]' --set 'groups={all: {}}' --set 'keep=[epochs, traces]'
+        for file in run.json runs.tsv agents.tsv epochs.tsv events.tsv lead_field.tsv; do
+            cat "$work/scratch/stored/$file" && printf '\f'
+        done >doors
+        ;;
     *) cp "$root/tests/fuzz/seeds/$1"* . ;;
     esac
 }
@@ -29,7 +37,7 @@ for target in "$@"; do
     (cd "$work/corpus/$target" && seed "$target" 2>/dev/null)
     (cd "$work/scratch" && FUZZ_TARGET=$target OMP_NUM_THREADS=1 \
         ASAN_OPTIONS=allocator_may_return_null=1 "$work/readers" "$work/corpus/$target" \
-        -max_total_time="$seconds" -timeout=20 -max_len=16384 -rss_limit_mb=4096 \
+        -max_total_time="$seconds" -timeout=20 -max_len=24000 -rss_limit_mb=4096 \
         -artifact_prefix="$work/$target-" </dev/null >"$work/$target.log" 2>&1) ||
         failed="$failed $target"
     echo "$target: $(grep -E '^Done|^SUMMARY' "$work/$target.log")"

@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -73,6 +74,22 @@ def test_a_pipeline_may_be_a_dict_that_names_a_file():
     support.write("maze.yaml", evoke.new("tmaze-model"))
     result = evoke.run({"agents": 2, "task": {"file": "maze.yaml", "trials": 3}})
     assert len(result.episodes) == 6
+
+
+def test_a_save_that_fails_leaves_nothing():
+    result = evoke.run("anhedonia", **SMALL)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(
+        resource.RLIMIT_FSIZE, (len(Path(result, "run.json").read_bytes()), usual[1])
+    )
+    try:
+        with pytest.raises(OSError, match="cannot write kept"):
+            result.save("kept")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not list(Path().iterdir())
+    with pytest.raises(FileExistsError):
+        result.save(result.save("kept").folder)
 
 
 def test_a_temporary_result_lasts_until_it_is_dropped():

@@ -85,6 +85,15 @@ def test_dropped_epochs_are_missing_and_shift_nothing(events, epochs):
     assert row(result, "Fz+Cz").gain_percent > 90
 
 
+def test_events_beside_epochs_are_read_as_the_command_reads_them(events, epochs):
+    events = events.round(3)
+    with open("log.csv", "w", encoding="utf-16") as file:
+        file.write("Study 1\n\n")
+        events.to_csv(file, sep=";", decimal=",", index=False)
+    found = validate("log.csv", epochs=epochs, encoding="utf-16", **WINDOW).ladder
+    pd.testing.assert_frame_equal(found, validate(events, epochs=epochs, **WINDOW).ladder)
+
+
 def test_joined_runs_keep_their_places(events, epochs):
     table = by_hand(events, epochs)
     table.loc[table.index % 20 == 5, "Fz+Cz"] = np.nan

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from evoke._arguments import Table
 from evoke._extras import require
 from evoke._library import Held, InputError, StrPath
+from evoke.tables import read_log
 
 Events = Table | Iterable[Table]
 
@@ -51,7 +52,7 @@ def _subject_column(table: pd.DataFrame, named: str | None) -> str | None:
     return next((plain[known] for known in _SUBJECT + _SUBJECT_TOO if known in plain), None)
 
 
-def _read(events: Events) -> list[tuple[str, pd.DataFrame]]:
+def _read(events: Events, encoding: str | None = None) -> list[tuple[str, pd.DataFrame]]:
     """Each table under its file's name, from which the command takes BIDS entities."""
     tables = []
     listed = [events] if isinstance(events, str | os.PathLike | pd.DataFrame) else list(events)
@@ -64,9 +65,7 @@ def _read(events: Events) -> list[tuple[str, pd.DataFrame]]:
             raise InputError(
                 f"{path}: with epochs, give the events as DataFrames, or as .tsv or .csv files"
             )
-        separator = "\t" if path.suffix == ".tsv" else ","
-        cells = pd.read_csv(path, sep=separator, dtype=str, na_filter=False, encoding="utf-8-sig")
-        tables.append((f"{number}/{path.stem}.tsv", cells))
+        tables.append((f"{number}/{path.stem}.tsv", read_log(path, encoding)))
     return tables
 
 
@@ -133,9 +132,10 @@ def with_amplitudes(
     picks: str | Sequence[str] | None,
     window: tuple[float, float] | None,
     subject: str | None,
+    encoding: str | None,
 ) -> tuple[list[StrPath], str]:
     """The events with a column of microvolts for each time, and the pattern that names those."""
-    tables = [] if events is None else _read(events)
+    tables = [] if events is None else _read(events, encoding)
     if not isinstance(epochs, Mapping):
         known = {str(who) for name, table in tables for who in _owners(name, table, subject)}
         metadata = getattr(epochs, "metadata", None)

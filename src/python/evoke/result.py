@@ -1,5 +1,6 @@
 """A result folder, as tables, arrays and a figure."""
 
+import errno
 import json
 import os
 import shutil
@@ -284,8 +285,20 @@ class Result:
         return export(self, to, output, **options)
 
     def save(self, folder: StrPath) -> "Result":
-        """Copies the result to a folder that does not exist yet."""
-        return Result(shutil.copytree(self, Path(folder)), self.summary.splitlines())
+        """Copies the result to a folder that does not exist yet. It appears whole or not at all."""
+        target = Path(folder)
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Under this name, the commands clear away one that a killed process left.
+        with tempfile.TemporaryDirectory(prefix=".evoke-draft-", dir=target.parent) as draft:
+            copy = Path(draft, "result")
+            try:
+                shutil.copytree(self, copy, ignore=shutil.ignore_patterns(".evoke-*"))
+            except shutil.Error as problems:
+                raise OSError(f"cannot write {target}: {problems.args[0][0][2]}") from None
+            copy.rename(target)
+        return Result(target, self.summary.splitlines())
 
     def _repr_png_(self) -> bytes | None:
         try:

@@ -169,7 +169,8 @@ def validate(
         if signal is not None:
             raise InputError("with epochs, choose the signal by picks and window")
         subject = (settings.get("columns") or {}).get("subject")
-        events, signal = with_amplitudes(events, epochs, picks, window, subject)
+        encoding = settings.get("encoding")
+        events, signal = with_amplitudes(events, epochs, picks, window, subject, encoding)
     if images is not None:
         read_tr = tr is None and sidecar is None
         series, in_headers = as_series(images, mask, atlas, atlas_labels, read_tr)

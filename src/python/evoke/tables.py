@@ -36,13 +36,24 @@ def _typed(name: str, cells: list[str], of_agents: bool) -> Any:
     return pd.Series(given, dtype=str).array
 
 
+def _runs(texts: bytes, lengths: Any) -> tuple[Any, Any]:
+    return np.array(texts.decode().split("\0")[:-1], dtype=object), lengths.astype(int)
+
+
 def _column(name: str, read: Any, of_agents: bool) -> Any:
     """The library gives decimals as they are, and the rest as runs of equal texts."""
     if isinstance(read, np.ndarray):
         return read
-    texts, lengths = read
-    codes, distinct = pd.factorize(np.array(texts.decode().split("\0")[:-1], dtype=object))
-    return _typed(name, distinct.tolist(), of_agents).take(codes.repeat(lengths.astype(int)))
+    texts, lengths = _runs(*read)
+    codes, distinct = pd.factorize(texts)
+    return _typed(name, distinct.tolist(), of_agents).take(codes.repeat(lengths))
+
+
+def read_log(path: StrPath, encoding: str | None) -> pd.DataFrame:
+    """A user's table, found as the commands find it, with every cell as text."""
+    options = [("--log", "true"), *([("--encoding", encoding)] if encoding else [])]
+    columns = perform("table", [path], options, MEMORY + "columns").output
+    return pd.DataFrame({name: np.repeat(*_runs(*read)) for name, read in columns.items()})
 
 
 def read_table(path: StrPath | BytesIO) -> pd.DataFrame:

@@ -193,6 +193,8 @@ static evoke_status split_series(struct validation *all, const char *path, const
     if (text_to_number(table->header[table->columns - 1], &(double){0}) &&
         strchr(table->header[table->columns - 1], '.'))
         return REFUSE(error, "%s has no header; name each region on its first line", table->name);
+    if (table->rows == 0)
+        return REFUSE(error, "%s has a header and no scans", table->name);
     if (all->signals.count == 0)
         TRY(name_signals(all, table, wanted, error));
     TRY(find_columns(all, table, &columns, error));
@@ -237,11 +239,32 @@ static bool may_be(const char *ours, const char *theirs)
                      strncmp(theirs, "ses-", 4) ? theirs : theirs + 4);
 }
 
+/* With no numbers of scans, a column of times is the only sign of one that was dropped. */
+static evoke_status check_times(const series_part *part, double tr, evoke_error *error)
+{
+    const data_table *table = part->table;
+    const int column = part->scan == NO_COLUMN ? table_find(table, "time") : NO_COLUMN;
+    double before = 0, time = 0;
+    evoke_error no_time;
+    for (size_t row = part->first; column != NO_COLUMN && row < part->end; row++, before = time) {
+        if (table_number(table, row, column, &time, &no_time) != EVOKE_OK)
+            break;
+        if (row > part->first && time != before && fabs(time - before - tr) > 0.1 * tr)
+            return REFUSE_ROW(
+                table, row, error,
+                "time steps by %g here, and the TR is %g s; check --tr, write n/a for "
+                "a missing scan, or number the rows in a column 'scan'",
+                time - before, tr);
+    }
+    return EVOKE_OK;
+}
+
 static evoke_status read_scans(struct validation *all, const series_part *part, double origin,
                                recorded_signals *own, evoke_error *error)
 {
     const data_table *table = part->table;
     size_t *places;
+    TRY(check_times(part, all->study->scan.tr, error));
     ALLOCATE(places, table->pool, part->end - part->first);
     for (size_t row = part->first, *place = places; row < part->end; row++, place++) {
         double number = origin + (double)(row - part->first);
@@ -396,6 +419,8 @@ evoke_status validation_load(struct validation *all, const name_list *wanted,
 {
     const struct study *study = all->study;
     size_t people = 0, runs = 0;
+    for (size_t i = 0; i < study->readings.count; i++)
+        TRY(participants_check_scores(&study->readings.items[i]->participants, error));
     ALLOCATE(all->people, study->pool, study->agents);
     validated_person *person = all->people;
     for (const study_group *group = study->groups.items;
@@ -422,8 +447,10 @@ evoke_status validation_load(struct validation *all, const name_list *wanted,
     if (runs < 2)
         return REFUSE(error,
                       "%zu of the events' runs have a recording, and holding one out needs two; "
-                      "check that the ids and runs agree",
-                      runs);
+                      "check that %s",
+                      runs,
+                      all->of_series ? "the ids and runs agree"
+                                     : "--signal has values, at the --epoch");
     all->by_run = people < FEWEST_PEOPLE && runs > people;
     for (person = all->people; person < all->people + study->agents; person++) {
         person->units = all->by_run ? person->record->behaviour->run_count : 1;
