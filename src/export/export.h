@@ -15,6 +15,14 @@ typedef struct {
     const char *entities; /* of its scan, after the subject's: "ses-1_task-x_run-2" */
 } stored_run;
 
+/* A row of agents.tsv: a person or, if their visits were played apart, one of those. */
+typedef struct stored_person {
+    const char *id, *group;
+    const char *label, *visit; /* "sub-...", and "" or a session's label: letters and digits only */
+    const struct stored_person *next_visit;
+    bool returns; /* it is some other row's next_visit */
+} stored_person;
+
 typedef struct {
     const command_job *job;
     const char *folder, *name;
@@ -26,8 +34,8 @@ typedef struct {
     name_list balloons; /* the circuit's regions that have BOLD of their own */
     data_table agents;
     LIST(stored_run) runs;
-    size_t most_runs;    /* of a person */
-    const char **labels; /* [person]: "sub-...", letters and digits only */
+    size_t most_runs; /* of a person */
+    stored_person *people;
 } stored_result;
 
 /* stored.c */

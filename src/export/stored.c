@@ -135,7 +135,27 @@ static const char *alphanumeric(memory_pool *pool, const char *text)
 
 static int compare_labels(const void *a, const void *b)
 {
-    return strcasecmp(*(const char *const *)a, *(const char *const *)b);
+    const stored_person *first = *(stored_person *const *)a, *second = *(stored_person *const *)b;
+    const int order = strcasecmp(first->label, second->label);
+    return order ? order : strcasecmp(first->visit, second->visit);
+}
+
+/* Where learning starts afresh at each visit, each is an agent, named ID_ses-VISIT. */
+static stored_person name_person(const stored_result *stored, size_t row)
+{
+    memory_pool *pool = stored->job->pool;
+    const node *type = node_find(node_find(stored->settings, "task"), "type");
+    const char *name = table_text(&stored->agents, row, table_find(&stored->agents, "agent")),
+               *visit = node_is(type, NODE_SCALAR) &&
+                                (!strcmp(type->text, "bandit") || !strcmp(type->text, "igt"))
+                            ? strstr(name, "_ses-")
+                            : NULL,
+               *id = visit ? pool_copy(pool, name, (size_t)(visit - name)) : name;
+    return (stored_person){
+        .id = id,
+        .group = table_text(&stored->agents, row, table_find(&stored->agents, "group")),
+        .label = alphanumeric(pool, strncmp(id, "sub-", 4) == 0 ? id + 4 : id),
+        .visit = alphanumeric(pool, visit ? visit + strlen("_ses-") : "")};
 }
 
 /* People keep their names where BIDS allows and no two would clash; otherwise all are numbered. */
@@ -143,23 +163,30 @@ static evoke_status label_people(stored_result *stored, evoke_error *error)
 {
     memory_pool *pool = stored->job->pool;
     const size_t people = stored->agents.rows;
-    const int agent = table_find(&stored->agents, "agent");
-    const char **sorted;
+    stored_person **sorted;
     bool usable = table_find(&stored->agents, "loglik") != NO_COLUMN;
-    ALLOCATE(stored->labels, pool, people);
+    ALLOCATE(stored->people, pool, people);
     ALLOCATE(sorted, pool, people);
-    for (size_t i = 0; i < people; i++) {
-        const char *name = table_text(&stored->agents, i, agent);
-        sorted[i] = stored->labels[i] =
-            alphanumeric(pool, strncmp(name, "sub-", 4) == 0 ? name + 4 : name);
-    }
-    qsort(sorted, people, sizeof *sorted, compare_labels);
     for (size_t i = 0; i < people; i++)
-        usable &= *sorted[i] && (i == 0 || compare_labels(&sorted[i - 1], &sorted[i]) != 0);
+        *(sorted[i] = &stored->people[i]) = name_person(stored, i);
+    qsort(sorted, people, sizeof(stored_person *), compare_labels);
+    for (size_t i = 0; i < people; i++) {
+        stored_person *own = sorted[i], *before = i ? sorted[i - 1] : NULL;
+        own->returns = before && strcasecmp(before->label, own->label) == 0;
+        usable &=
+            *own->label &&
+            (!own->returns || (!strcmp(before->id, own->id) && !strcmp(before->group, own->group) &&
+                               *before->visit && strcasecmp(before->visit, own->visit) != 0));
+        if (own->returns)
+            before->next_visit = own;
+    }
     const int digits = (int)larger(2, strlen(pool_format(pool, "%zu", people)));
     for (size_t i = 0; i < people; i++)
-        stored->labels[i] = usable ? pool_format(pool, "sub-%s", stored->labels[i])
-                                   : pool_format(pool, "sub-%0*zu", digits, i + 1);
+        if (usable)
+            stored->people[i].label = pool_format(pool, "sub-%s", stored->people[i].label);
+        else
+            stored->people[i] = (stored_person){
+                .label = pool_format(pool, "sub-%0*zu", digits, i + 1), .visit = ""};
     return pool_check(pool, error);
 }
 
@@ -189,6 +216,8 @@ static const char *run_entities(const stored_result *stored, const stored_run *r
         value = value ? alphanumeric(pool, value) : "";
         if (!*value && strcmp(keys[i], "task") == 0)
             value = stored->name;
+        if (*stored->people[run->person].visit && strcmp(keys[i], "ses") == 0)
+            value = stored->people[run->person].visit;
         if (*value)
             text_add(&text, "%s%s-%s", text.length ? "_" : "", keys[i], value);
     }
@@ -282,8 +311,9 @@ evoke_status stored_open(const command_job *job, const char *folder, node *setti
         stored->regions.count = 0;
         stored->has_bold = false;
     }
+    TRY(label_people(stored, error));
     label_runs(stored);
-    return label_people(stored, error);
+    return pool_check(pool, error);
 }
 
 static evoke_status read_trace(memory_pool *pool, const stored_result *stored,
@@ -405,7 +435,7 @@ evoke_status stored_noisy(memory_pool *pool, const stored_result *stored, const 
 
 const char *stored_run_label(memory_pool *pool, const stored_result *stored, const stored_run *run)
 {
-    return pool_format(pool, "%s_%s", stored->labels[run->person], run->entities);
+    return pool_format(pool, "%s_%s", stored->people[run->person].label, run->entities);
 }
 
 evoke_status stored_each_run(const stored_result *stored, stored_run_work *work, void *context,
@@ -424,20 +454,34 @@ evoke_status stored_each_run(const stored_result *stored, stored_run_work *work,
     return EVOKE_OK;
 }
 
+/* BIDS has one row for a person, so what differs between their visits is missing from it. */
+static const char *cell_of_person(const stored_result *stored, size_t row, int column)
+{
+    const data_table *agents = &stored->agents;
+    const stored_person *own = &stored->people[row];
+    const char *cell = table_text(agents, row, column);
+    if (own->next_visit && column == table_find(agents, "agent"))
+        return own->id;
+    while ((own = own->next_visit))
+        if (strcmp(cell, table_text(agents, (size_t)(own - stored->people), column)) != 0)
+            return "n/a";
+    return cell;
+}
+
 evoke_status stored_write_participants(const stored_result *stored, const result_folder *folder,
                                        evoke_error *error)
 {
     const data_table *agents = &stored->agents;
     text_buffer text = {.pool = stored->job->pool};
     for (size_t run = 0; run <= stored->runs.count; run++) {
-        if (run > 0 && stored->runs.items[run - 1].place > 1)
-            continue;
         const size_t row = run ? stored->runs.items[run - 1].person : 0;
-        text_cell(&text, run ? stored->labels[row] : "participant_id");
+        if (run > 0 && (stored->runs.items[run - 1].place > 1 || stored->people[row].returns))
+            continue;
+        text_cell(&text, run ? stored->people[row].label : "participant_id");
         for (size_t column = 0; column < agents->columns; column++) {
             /* BIDS readers do not all know quotes, so a cell cannot hold a tab or a line break. */
             char *cell = (char *)pool_format(text.pool, "%s",
-                                             run ? table_text(agents, row, (int)column)
+                                             run ? cell_of_person(stored, row, (int)column)
                                                  : agents->header[column]);
             for (char *found = cell; (found = strpbrk(found, "\t\r\n"));)
                 *found = ' ';

@@ -213,6 +213,24 @@ def test_no_entity_is_lost_and_no_two_runs_share_a_file(name, runs, expected):
     assert names_in("r", "_regressors.tsv") == expected
 
 
+@pytest.mark.parametrize("in_names", [True, False])
+def test_visits_that_a_rule_plays_apart_are_sessions_of_one_subject(in_names):
+    for session, last in ((1, "a"), (2, "b")):
+        rows = f"onset\tchoice\treward\tsession\n1\ta\t1\t_\n5\tb\t0\t_\n9\t{last}\t1\t_\n"
+        name = f"sub-7_ses-{session}_task-x" if in_names else f"sub-7_task-x_run-{session}"
+        write(f"events/{name}_events.tsv", rows.replace("_", str(session)))
+    people = ("--participants", write("people.csv", "id,age,rate,beta\n7,30,0.5,2\n"))
+    evoke("predict", "rw", "--events", "events", *people, "--tr", 2, *NO_FIGURES, "-o", "out")
+    evoke("export", "out", "--to", "regressors", "-o", "r")
+    expected = [f"sub-7_ses-{n}_task-x" + ("" if in_names else f"_run-{n}") for n in (1, 2)]
+    assert names_in("r", "_readouts.tsv") == expected
+    listed = table("r/participants.tsv")
+    assert listed[["participant_id", "agent", "age"]].to_numpy().tolist() == [
+        ["sub-7", "sub-7", 30]
+    ]
+    assert listed.loglik.isna().all()
+
+
 @pytest.mark.slow
 def test_the_validator_accepts_sessions():
     for session in (1, 2):
