@@ -115,9 +115,10 @@ static void count_node(tree *all, subtree *part, double work)
     all->nodes++;
     part->work += work;
     part->nodes++;
-    if (part->work > TRIAL_WORK && part->finished > 0 && part->work > MOST_WORK * part->finished)
-        all->projected_nodes = part->nodes / part->finished;
-    else if (all->work > 2 * MOST_WORK)
+    const double allowed = MOST_WORK - (all->work - part->work);
+    if (part->work > TRIAL_WORK && part->finished > 0 && part->work > allowed * part->finished)
+        all->projected_nodes = all->nodes - part->nodes + part->nodes / part->finished;
+    else if (all->work > MOST_WORK)
         all->projected_nodes = all->nodes;
 }
 

@@ -3,6 +3,7 @@
  */
 #include "people/reading.h"
 
+#include <glib.h>
 #include <string.h>
 
 enum { MOST_COLUMNS = 4096, MOST_CELLS = 1 << 26 };
@@ -56,6 +57,7 @@ static evoke_status split_frames(frame_log *log, file_content file, evoke_error 
         const size_t indent = strspn(text, "\t");
         text += indent;
         text[strcspn(text, "\r")] = '\0';
+        g_strchomp(text);
         if (strncmp(text, "***", 3) == 0) {
             inside = strstr(text, "Start");
             if (inside)

@@ -3,6 +3,8 @@
 #include "io/folder.h"
 #include "people/reading.h"
 
+#include <glib.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,9 +15,27 @@ static bool same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+/* BIDS has ISO 8601; a spreadsheet's 01/02/2024 has no order that can be told. */
+static evoke_status read_time(const data_table *table, size_t row, int column, double *seconds,
+                              evoke_error *error)
+{
+    const char *cell = table_text(table, row, column);
+    GTimeZone *zone = g_time_zone_new_utc();
+    GDateTime *time = g_date_time_new_from_iso8601(
+        pool_format(table->pool, "%s%s", cell, strpbrk(cell, "T ") ? "" : "T00:00:00"), zone);
+    g_time_zone_unref(zone);
+    if (!time)
+        return REFUSE_ROW(table, row, error,
+                          "acq_time is '%s'; write it as BIDS does, as in 2024-01-31T13:45:00",
+                          cell);
+    *seconds = (double)g_date_time_to_unix(time) + 1e-6 * g_date_time_get_microsecond(time);
+    g_date_time_unref(time);
+    return EVOKE_OK;
+}
+
 /* The acq_time of the row of a BIDS table in which a column holds a file with these entities. */
 static evoke_status find_time(recordings *all, const char *path, const char *key,
-                              const char *wanted, const char **time, evoke_error *error)
+                              const char *wanted, double *time, evoke_error *error)
 {
     static const char *const entities[] = {"ses", "task", "acq", "ce", "rec", "dir", "run"};
     memory_pool *pool = all->pool;
@@ -27,12 +47,13 @@ static evoke_status find_time(recordings *all, const char *path, const char *key
     all->identity = folder_identify(all->identity, file.bytes, file.size);
     TRY(table_parse_log(pool, file, key, &table, error));
     const int names = table_find(&table, key), times = table_find(&table, "acq_time");
-    for (size_t row = 0; row < table.rows && !*time; row++) {
+    for (size_t row = 0; row < table.rows; row++) {
         bool matches = !table_is_missing(&table, row, times);
         for (size_t i = 0; matches && i < COUNT_OF(entities); i++)
             matches = same_text(path_entity(pool, table_text(&table, row, names), entities[i]),
                                 path_entity(pool, wanted, entities[i]));
-        *time = matches ? table_text(&table, row, times) : NULL;
+        if (matches)
+            return read_time(&table, row, times, time, error);
     }
     return EVOKE_OK;
 }
@@ -43,6 +64,7 @@ static evoke_status find_times(recordings *all, recorded_run *run, evoke_error *
     const char *path = run->file->path, *subject = path_entity(pool, path, "sub"),
                *session = path_entity(pool, path, "ses"),
                *folder = path_join(pool, path_folder(pool, path), "..");
+    run->acquired = run->visit_acquired = NAN;
     if (!subject)
         return EVOKE_OK;
     TRY(find_time(all,
@@ -75,15 +97,14 @@ static int compare_numbers(const char *a, const char *b)
 
 typedef enum { BY_SCAN_TIME, BY_VISIT_TIME, BY_NUMBER, AS_GIVEN, RULES } order_rule;
 
-/* 0 if the rule cannot tell. Times in ISO 8601 sort as text. */
+/* 0 if the rule cannot tell. */
 static int compare_by(order_rule rule, const recorded_run *a, const recorded_run *b)
 {
     const bool one_visit = same_text(a->about.visit, b->about.visit);
     if (rule == BY_SCAN_TIME)
-        return a->acquired && b->acquired ? strcmp(a->acquired, b->acquired) : 0;
+        return (a->acquired > b->acquired) - (a->acquired < b->acquired);
     if (rule == BY_VISIT_TIME)
-        return a->visit_acquired && b->visit_acquired ? strcmp(a->visit_acquired, b->visit_acquired)
-                                                      : 0;
+        return (a->visit_acquired > b->visit_acquired) - (a->visit_acquired < b->visit_acquired);
     if (rule == BY_NUMBER)
         return one_visit ? compare_numbers(a->number, b->number)
                          : compare_numbers(a->about.visit, b->about.visit);

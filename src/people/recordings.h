@@ -24,7 +24,8 @@ typedef struct {
     log_file *file;
     LIST(size_t) rows;
     size_t appearance;
-    const char *acquired, *visit_acquired; /* BIDS acq_time; or null */
+    double acquired,
+        visit_acquired; /* BIDS acq_time in seconds, or NaN; set when runs are ordered */
 } recorded_run;
 
 /* What the files hold of one participant. */

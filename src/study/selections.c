@@ -67,10 +67,11 @@ static evoke_status read_names(memory_pool *pool, const node *map, size_t most, 
     for (size_t i = 0; i < node_count(map); i++) {
         const node *entry = node_at(map, i);
         if (strcmp(text_slug(pool, entry->key), entry->key) != 0)
-            return REFUSE_AT(entry, error,
-                             "this name goes into file names, so use only letters, digits and '_', "
-                             "as in '%s'; figures.labels can show any text for it",
-                             text_slug(pool, entry->key));
+            return REFUSE_AT(
+                entry, error,
+                "this name goes into file names, so use only letters, digits, '-' and '_', "
+                "as in '%s'; figures.labels can show any text for it",
+                text_slug(pool, entry->key));
         if (node_find(map, entry->key) != entry || text_same_name(entry->key, "all") ||
             text_same_name(entry->key, "difference") || strncmp(entry->key, "epoch_", 6) == 0)
             return REFUSE_AT(entry, error, "evoke uses this name itself; choose another");

@@ -75,8 +75,8 @@ def eprime():
         rows += ["\tLevel: 2", "\t*** LogFrame Start ***", "\tProcedure: Trial"]
         rows += [f"\tCue.OnsetTime: {cue * 1000 + 5e4:g}", f"\tCue.RESP: {KEY[side]}"]
         rows += [
-            f"\tFb.OnsetTime: {shown * 1000 + 5e4:g}",
-            f"\tPaid: {paid}",
+            f"\tFb.OnsetTime: {shown * 1000 + 5e4:g} ",
+            f"\tPaid: {paid} ",
             "\t*** LogFrame End ***",
         ]
     rows += ["Level: 1", "*** LogFrame Start ***", "Trigger.RTTime: 50000", "*** LogFrame End ***"]
@@ -230,6 +230,20 @@ def test_times_of_acquisition_come_before_numbers_and_the_alphabet():
     assert "1 person, 2 visits, 4 runs and 20 trials" in predict("bids")
     order = ["ses-pre_run-2", "ses-pre_run-1", "ses-post_run-1", "ses-post_run-2"]
     assert list(table("out/runs.tsv").run) == order
+
+
+def test_times_of_acquisition_are_times_and_not_text():
+    def scans(*times):
+        for run in 1, 2:
+            write(f"bids/sub-1/func/sub-1_run-{run}_events.tsv", by_trial())
+        rows = [f"func/sub-1_run-{run}_bold.nii\t{time}" for run, time in enumerate(times, 1)]
+        write("bids/sub-1/sub-1_scans.tsv", lines("filename\tacq_time", rows))
+        return "bids"
+
+    predict(scans("2020-01-02T10:00:00Z", "2020-01-02T10:30:00.5+01:00"))
+    assert list(table("out/runs.tsv").run) == [2, 1]
+    spreadsheet = scans("11/02/2020 10:30", "21/01/2020 09:00")
+    refused("predict", "reversal-model", "--events", spreadsheet, says="scans.tsv:2: acq_time is")
 
 
 @pytest.mark.parametrize(

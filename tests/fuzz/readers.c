@@ -127,7 +127,9 @@ static evoke_status read_regions(command_job *job, file_content file, evoke_erro
 static evoke_status read_population(command_job *job, file_content file, evoke_error *error)
 {
     (void)file;
-    return read_recorded(job, "task: {file: reversal-model}\npopulation: {from: fit}", error);
+    return read_recorded(
+        job, "task: {file: reversal-model}\npopulation: {from: fit}\ngroups: {a: {}, b: {}}",
+        error);
 }
 
 static evoke_status read_noise(command_job *job, file_content file, evoke_error *error)
