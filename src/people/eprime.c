@@ -76,6 +76,9 @@ evoke_status eprime_read(memory_pool *pool, file_content file, data_table *table
     const size_t frames = log.frames.count, columns = log.header.count;
     const char **cells;
     size_t *lines, *parents;
+    if (columns == 0)
+        return REFUSE(error, "%s starts as E-Prime's log does, but has no 'name: value' in it",
+                      file.name);
     if (frames * columns > MOST_CELLS)
         return REFUSE(error, "%s has more than the limit of %d cells", file.name, MOST_CELLS);
     ALLOCATE(cells, pool, frames * columns);

@@ -277,6 +277,11 @@ def test_a_missing_id_is_nobody():
     assert "3 people" in predict(log("JS", "NA", "KL"))
 
 
+def test_an_eprime_log_with_nothing_logged():
+    log = write("log.txt", "*** Header Start ***\n*** LogFrame Start ***\n")
+    refused("predict", "reversal-model", "--events", log, says="has no 'name: value'")
+
+
 def test_labels_that_match_no_row():
     log = write("log.csv", "onset,trial_type\n1,cue\n")
     options = ("--events", log, "--labels", "options=waiting")

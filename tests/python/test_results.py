@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,21 @@ def test_a_pipeline_may_be_a_dict_that_names_a_file():
     support.write("maze.yaml", evoke.new("tmaze-model"))
     result = evoke.run({"agents": 2, "task": {"file": "maze.yaml", "trials": 3}})
     assert len(result.episodes) == 6
+
+
+def test_ctrl_c_as_a_command_starts_stops_it(monkeypatch):
+    start, started = threading.Thread.start, []
+
+    def interrupted(thread):
+        start(thread)
+        started.append(thread)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        evoke.run("anhedonia", "out", **SMALL)
+    started[0].join()
+    assert not list(Path().iterdir())
 
 
 def test_a_save_that_fails_leaves_nothing():

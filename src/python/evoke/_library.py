@@ -151,13 +151,19 @@ class Job:
         self.output: Any = None  # if its path is in memory
         self.share_done = 0.0
         self.problem: BaseException | None = None  # the first; it also tells the library to stop
-        self.finished = threading.Event()
+        self.watched, self.finished = threading.Event(), threading.Event()
 
     def perform(self) -> "Job":
-        threading.Thread(target=self._work, name=f"evoke {self.command}").start()
         bar = Bar()
+        try:
+            threading.Thread(target=self._work, name=f"evoke {self.command}").start()
+        except BaseException as interruption:  # the thread may exist, and must then do nothing
+            self.problem = interruption
+            self.watched.set()
+            raise
         while not self.finished.is_set():
             try:
+                self.watched.set()
                 self.finished.wait(0.1)
                 bar.show(self.share_done, self.notices[: self.opening])
             except BaseException as interruption:
@@ -169,6 +175,9 @@ class Job:
 
     def _work(self) -> None:
         try:
+            self.watched.wait()
+            if self.problem:
+                return
             self.request.listener = Listener(Progress(self._progress), Notice(self._notice))
             self.request.memory.receive = Receive(self._receive)
             if self.world:
