@@ -55,12 +55,12 @@ static size_t read_value(int type, const char *bytes, double *value)
 
 static void swap_bytes(void *values, size_t width, size_t count)
 {
-    for (char *value = values; count-- > 0; value += width)
-        for (size_t i = 0; i < width / 2; i++) {
-            const char first = value[i];
-            value[i] = value[width - 1 - i];
-            value[width - 1 - i] = first;
-        }
+    for (char *value = values; count-- > 0; value += width) {
+        char before[sizeof(double)] = {0};
+        memcpy(before, value, width);
+        for (size_t i = 0; i < width; i++)
+            value[i] = before[width - 1 - i];
+    }
 }
 
 /* The fields that are read, in runs of one width. */
@@ -131,7 +131,7 @@ static evoke_status read_labels(const nifti_header *header, bool swapped, const 
                  /* Labels that were saved with a scale come back a little off. */
         slack = 1e-3 + (slope == 1 ? 0 : fabs(slope) / 2);
     for (size_t i = 0; i < count; i++) {
-        char stored[sizeof(double)];
+        char stored[sizeof(double)] = {0};
         memcpy(stored, bytes + i * width, width);
         swap_bytes(stored, width, swapped);
         read_value(header->datatype, stored, &value);
