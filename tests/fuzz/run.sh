@@ -25,7 +25,7 @@ seed() {
             --set 'figures.formats=[]' --set 'groups={all: {}}' --set 'keep=[epochs, traces]'
         for file in run.json runs.tsv agents.tsv epochs.tsv events.tsv lead_field.tsv; do
             cat "$work/scratch/stored/$file" && printf '\f'
-        done >doors
+        done >result
         ;;
     *) cp "$root/tests/fuzz/seeds/$1"* . ;;
     esac
