@@ -75,8 +75,8 @@ def eprime():
         rows += ["\tLevel: 2", "\t*** LogFrame Start ***", "\tProcedure: Trial"]
         rows += [f"\tCue.OnsetTime: {cue * 1000 + 5e4:g}", f"\tCue.RESP: {KEY[side]}"]
         rows += [
-            f"\tFb.OnsetTime: {shown * 1000 + 5e4:g}",
-            f"\tPaid: {paid}",
+            f"\tFb.OnsetTime: {shown * 1000 + 5e4:g} ",
+            f"\tPaid: {paid} ",
             "\t*** LogFrame End ***",
         ]
     rows += ["Level: 1", "*** LogFrame Start ***", "Trigger.RTTime: 50000", "*** LogFrame End ***"]
@@ -232,6 +232,20 @@ def test_times_of_acquisition_come_before_numbers_and_the_alphabet():
     assert list(table("out/runs.tsv").run) == order
 
 
+def test_times_of_acquisition_are_times_and_not_text():
+    def scans(*times):
+        for run in 1, 2:
+            write(f"bids/sub-1/func/sub-1_run-{run}_events.tsv", by_trial())
+        rows = [f"func/sub-1_run-{run}_bold.nii\t{time}" for run, time in enumerate(times, 1)]
+        write("bids/sub-1/sub-1_scans.tsv", lines("filename\tacq_time", rows))
+        return "bids"
+
+    predict(scans("2020-01-02T10:00:00Z", "2020-01-02T10:30:00.5+01:00"))
+    assert list(table("out/runs.tsv").run) == [2, 1]
+    spreadsheet = scans("11/02/2020 10:30", "21/01/2020 09:00")
+    refused("predict", "reversal-model", "--events", spreadsheet, says="scans.tsv:2: acq_time is")
+
+
 @pytest.mark.parametrize(
     ("people", "says"),
     [
@@ -244,6 +258,34 @@ def test_ambiguous_participants(people, says):
     files = [write(f"{name}.tsv", by_trial()) for name in "ab"]
     listed = write("people.csv", people)
     refused("predict", "reversal-model", "--events", *files, "--participants", listed, says=says)
+
+
+def test_ids_saved_as_decimals_and_groups_with_accents_apart():
+    files = [write(f"{name}.tsv", by_trial()) for name in "12"]
+    listed = write("people.csv", "id,group\n1.0,t\u00e9moin\n2.0,te\u0301moin\n10.0,other\n")
+    predict(*files, "--participants", listed)
+    assert list(table("out/agents.tsv").group) == ["t\u00e9moin"] * 2
+
+
+def test_a_missing_id_is_nobody():
+    def log(*ids):
+        return write("log.csv", lines("sub,choice,payoff", [f"{who},left,win" for who in ids]))
+
+    for ids in [(1, "NA", 2), ("a", "n/a", "b"), ("p1", "NaN")]:
+        says = f"log.csv:3: sub is {ids[1]}; say whose"
+        refused("predict", "reversal-model", "--events", log(*ids), says=says)
+    assert "3 people" in predict(log("JS", "NA", "KL"))
+
+
+def test_an_eprime_log_with_nothing_logged():
+    log = write("log.txt", "*** Header Start ***\n*** LogFrame Start ***\n")
+    refused("predict", "reversal-model", "--events", log, says="has no 'name: value'")
+
+
+def test_labels_that_match_no_row():
+    log = write("log.csv", "onset,trial_type\n1,cue\n")
+    options = ("--events", log, "--labels", "options=waiting")
+    refused("predict", "reversal-model", *options, says="so check --labels")
 
 
 def test_people_who_may_have_been_merged():
