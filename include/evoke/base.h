@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define EVOKE_VERSION "0.1.0"
+#define EVOKE_VERSION "0.2.0"
 
 #define EVOKE_API __attribute__((visibility("default")))
 #define EVOKE_CHECKED __attribute__((warn_unused_result))

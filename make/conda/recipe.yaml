@@ -1,6 +1,6 @@
 # For rattler-build: `make conda`. The package has the command, the C library and the Python one.
 context:
-  version: 0.1.0
+  version: 0.2.0
 
 package:
   name: evoke-neuro
