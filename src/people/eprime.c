@@ -3,6 +3,7 @@
  */
 #include "people/reading.h"
 
+#include <glib.h>
 #include <string.h>
 
 enum { MOST_COLUMNS = 4096, MOST_CELLS = 1 << 26 };
@@ -56,6 +57,7 @@ static evoke_status split_frames(frame_log *log, file_content file, evoke_error 
         const size_t indent = strspn(text, "\t");
         text += indent;
         text[strcspn(text, "\r")] = '\0';
+        g_strchomp(text);
         if (strncmp(text, "***", 3) == 0) {
             inside = strstr(text, "Start");
             if (inside)
@@ -74,6 +76,9 @@ evoke_status eprime_read(memory_pool *pool, file_content file, data_table *table
     const size_t frames = log.frames.count, columns = log.header.count;
     const char **cells;
     size_t *lines, *parents;
+    if (columns == 0)
+        return REFUSE(error, "%s starts as E-Prime's log does, but has no 'name: value' in it",
+                      file.name);
     if (frames * columns > MOST_CELLS)
         return REFUSE(error, "%s has more than the limit of %d cells", file.name, MOST_CELLS);
     ALLOCATE(cells, pool, frames * columns);
