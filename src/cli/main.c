@@ -2,10 +2,13 @@
 #include "cli/cli.h"
 
 #include <getopt.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static const cli_command *const commands[] = {
     &cli_run, //
