@@ -1,4 +1,4 @@
-# The figures of docs/hierarchy.md: calibration, and the leak between parameters. About ten minutes.
+# The figures of docs/hierarchy.md: calibration, and the leak between parameters. About an hour of one core.
 
 .PHONY: calibration
 
