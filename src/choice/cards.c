@@ -10,6 +10,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 RELEASER(evoke_likelihood_free)
 
@@ -43,6 +44,33 @@ static evoke_status lay_card(session_state *session, size_t step, const evoke_ch
     played->onset[first + 1] = NAN;
     played->onset[first + 2] = outcome_onsets ? outcome_onsets[step] : NAN;
     return EVOKE_OK;
+}
+
+/* A rule with no beta scales its payoffs instead, which choices cannot tell from it. This is the
+ * mean of those factors, or else 1. Each is kept above 0, so that values can be divided by it. */
+static double find_value_unit(const evoke_choice_model *rule, double *point)
+{
+    static const char *const factors[][2] = {
+        {"go-nogo", "rho"}, {"gain-loss", "R"}, {"gain-loss", "P"}};
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < COUNT_OF(factors); i++)
+        for (size_t k = 0; strcmp(rule->name, factors[i][0]) == 0 && k < rule->dimensions; k++)
+            if (strcmp(rule->parameters[k].name, factors[i][1]) == 0) {
+                point[k] = point[k] == 0 ? 1e-100 : point[k];
+                sum += point[k];
+                count++;
+            }
+    return count > 0 ? sum / count : 1;
+}
+
+static void divide_values(double unit, evoke_choice_trial *views, size_t count)
+{
+    for (evoke_choice_trial *view = views; view < views + count; view++) {
+        view->value /= unit;
+        view->prediction_error /= unit;
+        for (size_t option = 0; option < EVOKE_MOST_OPTIONS; option++)
+            view->values[option] /= unit;
+    }
 }
 
 /* A rule with no engine takes each step as a script does. */
@@ -147,6 +175,7 @@ evoke_status cards_start(session_state *session, evoke_error *error)
     const bool infers = model && rule_is_aif(chooser->rule);
     double point[EVOKE_MOST_PARAMETERS];
     numbers_copy(point, session->plan.point, chooser->rule->dimensions);
+    const double unit = find_value_unit(chooser->rule, point);
     if (infers)
         aif_scale_point(chooser, &model->settings, point);
     session->result.model = model;
@@ -166,6 +195,7 @@ evoke_status cards_start(session_state *session, evoke_error *error)
     TRY(pool_adopt(&session->pool, likelihood, evoke_likelihood_free_release, error));
     TRY(evoke_likelihood_trace(likelihood, point, views, error));
     TRY(session_new_behaviour(session, 1, 1, extras, &session->result.behaviour, error));
+    divide_values(unit, views, choices.trials);
     if (rule_is_aif(chooser->rule) && !choices.bandit)
         centre_values(point[AIF_SENS], views, choices.trials);
     for (size_t step = 0; step < choices.trials; step++)

@@ -3,6 +3,29 @@
 #include "report/ladder.h"
 #include "report/report.h"
 
+static evoke_status read_rival_rates(memory_pool *pool, node *own, number_list *rates,
+                                     evoke_error *error)
+{
+    enum { MOST_RATES = 12 };
+    static const double usual[] = {0.05, 0.15, 0.3, 0.6, 1};
+    node *written = node_find(own, "rival_rate");
+    if (!written) {
+        written = node_put(pool, own, "rival_rate", node_new(pool, NODE_LIST));
+        for (size_t i = 0; i < COUNT_OF(usual); i++)
+            node_append(pool, written, node_of_number(pool, usual[i]));
+        TRY(pool_check(pool, error));
+    }
+    if (node_count(written) > MOST_RATES)
+        return REFUSE_AT(written, error, "give up to %d rates", MOST_RATES);
+    for (size_t i = 0; i < larger(node_count(written), 1); i++) {
+        double rate = 0;
+        TRY(node_number(node_count(written) ? node_at(written, i) : written, 0.001, 1, &rate,
+                        error));
+        APPEND(*rates, pool, rate);
+    }
+    return EVOKE_OK;
+}
+
 static evoke_status read_options(command_job *job, node *own, struct validation *all,
                                  name_list *wanted, name_list *series, evoke_error *error)
 {
@@ -10,7 +33,7 @@ static evoke_status read_options(command_job *job, node *own, struct validation 
     TRY(command_apply_option(job, "signal", true, own, "signal", error));
     TRY(command_apply_option(job, "series", false, own, "series", error));
     TRY(command_apply_option(job, "epoch", false, own, "epoch", error));
-    TRY(command_apply_option(job, "rival-rate", false, own, "rival_rate", error));
+    TRY(command_apply_option(job, "rival-rate", true, own, "rival_rate", error));
     TRY(command_apply_option(job, "permutations", false, own, "permutations", error));
     if (section_get(&keys, "signal"))
         TRY(node_names(job->pool, section_get(&keys, "signal"), wanted, error));
@@ -28,7 +51,7 @@ static evoke_status read_options(command_job *job, node *own, struct validation 
         TRY(section_whole(&keys, "epoch", 1, 256, &all->epoch, error));
     if (section_get(&keys, "permutations"))
         TRY(section_whole(&keys, "permutations", 99, 10000000, &all->permutations, error));
-    return section_number(&keys, "rival_rate", 0.001, 1, &all->rival_rate, error);
+    return read_rival_rates(job->pool, own, &all->rival_rates, error);
 }
 
 /* Only the paper's signals are wanted of the pipeline, and its BOLD only beside scans. */
@@ -65,7 +88,7 @@ static evoke_status validate_work(command_job *job, evoke_error *error)
 {
     memory_pool *pool = job->pool;
     struct study study;
-    struct validation all = {.study = &study, .rival_rate = 0.15, .left_out.pool = pool};
+    struct validation all = {.study = &study, .left_out.pool = pool};
     node *own = node_new(pool, NODE_MAP);
     name_list wanted = {0}, series = {0}, findings = {0};
     const char *input = NULL;
@@ -79,6 +102,7 @@ static evoke_status validate_work(command_job *job, evoke_error *error)
     TRY(section_flag(&job->options, "dry-run", &dry_run, error));
     TRY(section_close(&job->options, error));
     study.name = pool_format(pool, "%s-validated", study.name);
+    study.validation = &all;
     TRY(study_read(&study, error));
     if (all.epoch > (study_in_episodes(&study) ? 1 : group_model(study.groups.items)->shape.epochs))
         return REFUSE(error, "--epoch is %zu, and a trial of this model has no such epoch",
@@ -91,7 +115,6 @@ static evoke_status validate_work(command_job *job, evoke_error *error)
     if (all.permutations == 0) /* enough that the least p outlasts its correction */
         all.permutations =
             smaller(larger(10000, 100 * all.signals.count * SUMS_OF_SIGNAL), 200000) - 1;
-    study.validation = &all;
     study.measure = validation_reduce;
     node_put(pool, own, "permutations", node_of_number(pool, (double)all.permutations));
     node_put(pool, study.root, "validate", own);

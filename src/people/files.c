@@ -143,6 +143,9 @@ evoke_status files_open(recordings *all, const char *path, size_t argument, evok
         if (all->cards && wide_is_companion(all->pool, paths.items[i], &paths))
             continue;
         if (!is_selected(all, paths.items[i])) {
+            const char *id = path_entity(all->pool, paths.items[i], "sub");
+            if (id)
+                APPEND(all->unselected, all->pool, id);
             all->tally.files_left_out++;
             continue;
         }

@@ -104,6 +104,17 @@ void layout_inherit(memory_pool *pool, node *map, const node *other)
         inherit_key(pool, map, node_find(map, layout_keys[i]), node_find(other, layout_keys[i]));
 }
 
+/* If both are given and differ, the first stays, and is refused as unknown. */
+static void rename_column(memory_pool *pool, node *columns, const char *from, const char *to)
+{
+    const node *given = node_find(columns, from), *other = node_find(columns, to);
+    if (!node_is(given, NODE_SCALAR) ||
+        (other && !(other->text && text_same_name(other->text, given->text))))
+        return;
+    node_put(pool, columns, to, node_copy(pool, given));
+    node_remove(columns, from);
+}
+
 evoke_status layout_check_task(section *keys, bool gambling, bool bandit, evoke_error *error)
 {
     static const char *const own[] = {"first_deck", "trust_decks", "options", "afresh"};
@@ -112,7 +123,11 @@ evoke_status layout_check_task(section *keys, bool gambling, bool bandit, evoke_
             (i < 3 || !text_same_name(section_get(keys, own[i])->text, "visit")))
             return REFUSE_AT(section_get(keys, own[i]), error, "this is for %s; leave it out",
                              i < 2 ? "the gambling task's own models" : "the task 'bandit'");
-    return EVOKE_OK;
+    if (gambling || bandit)
+        rename_column(keys->pool, section_get(keys, "columns"), "action", "choice");
+    if (bandit)
+        rename_column(keys->pool, section_get(keys, "columns"), "payoff", "reward");
+    return pool_check(keys->pool, error);
 }
 
 evoke_status layout_refuse_absent(const data_table *table, const char *field, const char *purpose,

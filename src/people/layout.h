@@ -34,7 +34,8 @@ EVOKE_CHECKED evoke_status layout_read(section *keys, const char *folder, file_l
 /* Gives a section those of the layout's keys that another has and it lacks. */
 void layout_inherit(memory_pool *pool, node *map, const node *other);
 
-/* Refuses the keys that are for the gambling task alone, or for a bandit, unless it is that. */
+/* Refuses the keys that are for the gambling task alone, or for a bandit, unless it is that. In
+ * those, the columns `action` and `payoff` of a model become `choice` and `reward`. */
 EVOKE_CHECKED evoke_status layout_check_task(section *keys, bool gambling, bool bandit,
                                              evoke_error *error);
 

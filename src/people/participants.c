@@ -242,6 +242,17 @@ evoke_status participants_number(const participants_table *listed, size_t row,
     return EVOKE_OK;
 }
 
+const char *participants_shrunk_towards(const participants_table *listed)
+{
+    const data_table *table = &listed->table;
+    const int column = table->rows ? table_find_named(table, SHRUNK_TOWARDS) : NO_COLUMN;
+    for (size_t row = 0; column != NO_COLUMN && row < table->rows; row++)
+        if (!table_is_missing(table, row, column) &&
+            !text_same_name(table_text(table, row, column), COMMON_MEAN))
+            return table_text(table, row, column);
+    return NULL;
+}
+
 bool participants_is_parameter(const participants_table *listed, int column)
 {
     bool found = listed->player && column == table_find_named(&listed->table, "payscale");

@@ -9,6 +9,11 @@
 enum { MOST_GROUPS = 64 };
 #define NOT_LISTED SIZE_MAX
 
+/* The column in which a fit says what its posterior means were pulled towards, and what it holds
+ * if that was no group or score. */
+#define SHRUNK_TOWARDS "shrunk_towards"
+#define COMMON_MEAN "the common mean"
+
 typedef struct {
     data_table table; /* no rows if there is none */
     int id_column;    /* NO_COLUMN: its one row serves everybody */
@@ -39,6 +44,9 @@ EVOKE_CHECKED evoke_status participants_check_scores(const participants_table *l
 EVOKE_CHECKED evoke_status participants_number(const participants_table *listed, size_t row,
                                                const evoke_parameter *parameter, double *number,
                                                evoke_error *error);
+
+/* The groups and scores that its parameters were pulled towards, in words; or null. */
+const char *participants_shrunk_towards(const participants_table *listed);
 
 /* Whether a column is one of the player's parameters, or their payscale. */
 bool participants_is_parameter(const participants_table *listed, int column);

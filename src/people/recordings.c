@@ -137,6 +137,14 @@ static evoke_status own_row(recordings *all, name_list *groups, size_t row, segm
     return group_spell(groups, table, row, &own->group, error);
 }
 
+static evoke_status note_unselected(recordings *all, const char *id, evoke_error *error)
+{
+    const name_list *ids = &all->unselected;
+    if (ids->count == 0 || strcmp(ids->items[ids->count - 1], id) != 0)
+        APPEND(all->unselected, all->pool, id);
+    return EVOKE_OK;
+}
+
 static evoke_status split_file(recordings *all, log_file *file, name_list *groups,
                                segment_list *segments, evoke_error *error)
 {
@@ -158,6 +166,10 @@ static evoke_status split_file(recordings *all, log_file *file, name_list *group
         segment own = whole, *last = segments->count ? &segments->items[segments->count - 1] : NULL;
         const bool selected = is_selected(all, table, row, selecting);
         bool owned = false;
+        if (!selected)
+            TRY(note_unselected(
+                all, file->subject == NO_COLUMN ? whole.id : table_text(table, row, file->subject),
+                error));
         if (selected && !is_footer(table, row))
             TRY(own_row(all, groups, row, &own, &owned, error));
         own.first = row;
@@ -384,6 +396,8 @@ static evoke_status match_participants(recordings *all, evoke_error *error)
         }
         if (selected)
             all->people.items[kept++] = *who;
+        else
+            TRY(note_unselected(all, who->id, error));
     }
     all->people.count = kept;
     return EVOKE_OK;

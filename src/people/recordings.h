@@ -61,6 +61,7 @@ typedef struct {
     LIST(recording) people;
     participants_table participants;
     bool *selects_rows; /* [entry of "select"]: the files have it, and not only the participants */
+    name_list unselected; /* the ids of those of whom it left out some rows, or all */
 
     struct bandit_survey *survey;
     const evoke_bandit *bandit; /* as the files show it; or null */

@@ -218,8 +218,31 @@ static evoke_status write_clusters(const ladder_tables *job, text_buffer *text, 
     return EVOKE_OK;
 }
 
+const char *rival_rates_text(const struct validation *all)
+{
+    const number_list *rates = &all->rival_rates;
+    text_buffer text = {.pool = all->study->pool};
+    text_add(&text, "%s", rates->count == 1 ? "a rate of " : "each of the rates ");
+    for (size_t i = 0; i < rates->count; i++)
+        text_add(&text, "%s%s",
+                 i == 0                 ? ""
+                 : i + 1 < rates->count ? ", "
+                                        : " and ",
+                 format_number(text.pool, rates->items[i], 6));
+    return text_string(&text);
+}
+
+/* The most people, or runs, in any test of a signal. */
+static size_t count_held_out(const ladder_tables *job, const signal_span *span)
+{
+    size_t most = 0;
+    for (size_t at = 0; at < span->count * SUMS_OF_SIGNAL; at++)
+        most = larger(most, job->tests[span->first * SUMS_OF_SIGNAL + at].count);
+    return most;
+}
+
 /* A rung counts only if those below it were passed, and with the same sign. */
-static evoke_status write_rungs(const ladder_tables *job, const signal_span *span,
+static evoke_status write_rungs(const ladder_tables *job, const signal_span *span, bool counted,
                                 text_buffer *text, name_list *findings, evoke_error *error)
 {
     static const char *const verdicts[] = {
@@ -229,7 +252,10 @@ static evoke_status write_rungs(const ladder_tables *job, const signal_span *spa
     text_buffer idle = {.pool = job->pool};
     const bool told = span < job->spans.items + 12;
     if (told)
-        APPEND(*findings, job->pool, pool_format(job->pool, "%s:", span->name));
+        APPEND(*findings, job->pool,
+               counted
+                   ? pool_format(job->pool, "%s, in %zu:", span->name, count_held_out(job, span))
+                   : pool_format(job->pool, "%s:", span->name));
     for (size_t source = 0; source < SOURCES; source++) {
         const double sign = span->sign[source];
         size_t passed = 0;
@@ -276,15 +302,17 @@ evoke_status ladder_report(const struct validation *all, const result_folder *fo
     memory_pool *pool = all->study->pool;
     ladder_tables job = {.all = all, .pool = pool};
     text_buffer texts[] = {{.pool = pool}, {.pool = pool}, {.pool = pool}, {.pool = pool}};
-    size_t most = 0;
+    size_t most = 0, fewest = SIZE_MAX;
     for (const validated_person *own = all->people; own < all->people + all->study->agents; own++)
         for (size_t unit = 0; unit < own->units; unit++)
             APPEND(job.units, pool, own->sums + unit * all->signals.count * SUMS_OF_SIGNAL);
     ALLOCATE(job.picked, pool, job.units.count);
     TRY(find_spans(&job, error));
     TRY(judge_all(&job, error));
-    for (size_t at = 0; at < all->signals.count * SUMS_OF_SIGNAL; at++)
-        most = larger(most, job.tests[at].count);
+    for (size_t i = 0; i < job.spans.count; i++) {
+        most = larger(most, count_held_out(&job, &job.spans.items[i]));
+        fewest = smaller(fewest, count_held_out(&job, &job.spans.items[i]));
+    }
     if (most < 2)
         return REFUSE(error, "nothing can be tested: the signals or the model's sources do not "
                              "vary beyond the onsets, or there are too few rows");
@@ -293,13 +321,16 @@ evoke_status ladder_report(const struct validation *all, const result_folder *fo
     TRY(write_clusters(&job, &texts[2], error));
     APPEND(*findings, pool,
            pool_format(pool,
-                       "What each source adds in %zu held-out %s, at p < 0.05 after correction:",
-                       most, all->by_run ? "runs" : "people"));
+                       "What each source adds in %s%zu held-out %s, at p < 0.05 after correction:",
+                       fewest < most ? pool_format(pool, "%zu to ", fewest) : "", most,
+                       all->by_run ? "runs" : "people"));
     text_add(&texts[3], "signal\tadded\trung\tsign\n");
     for (size_t i = 0; i < job.spans.count; i++)
-        TRY(write_rungs(&job, &job.spans.items[i], &texts[3], findings, error));
+        TRY(write_rungs(&job, &job.spans.items[i], fewest < most, &texts[3], findings, error));
     if (job.spans.count > 12)
         APPEND(*findings, pool, "The other signals are in rungs.tsv.");
+    APPEND(*findings, pool,
+           pool_format(pool, "The rival models learn at %s.", rival_rates_text(all)));
     if (all->by_run)
         APPEND(*findings, pool,
                "With so few people, runs were held out, so this speaks of these people and not of "

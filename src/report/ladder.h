@@ -28,4 +28,7 @@ EVOKE_CHECKED evoke_status slopes_report(const struct validation *all, const res
 EVOKE_CHECKED evoke_status ladder_write_methods(const struct validation *all,
                                                 const result_folder *folder, evoke_error *error);
 
+/* "a rate of 0.15", or "each of the rates 0.1, 0.3 and 1". */
+const char *rival_rates_text(const struct validation *all);
+
 #endif

@@ -273,7 +273,10 @@ evoke_status study_write_methods(const struct study *study, const result_folder 
         text_add(&text,
                  "These are the values of the first cell of a sweep; the study was repeated, "
                  "with the same seed, at every combination of the settings in sweep.tsv. ");
-    if (study->groups.count > 1)
+    const bool compared = study->groups.count > 1 && !study->shrunk_towards;
+    if (study->shrunk_towards)
+        text_add(&text, "%s ", study_why_untested(study));
+    if (compared)
         text_add(
             &text,
             "With the agent as the unit, groups were compared by Cohen's d with a 95%% "
@@ -283,14 +286,14 @@ evoke_status study_write_methods(const struct study *study, const result_folder 
                   "that of the pairs' differences; recorded people were compared by Welch's t test)"
                 : "Welch's t test",
             swept ? ", uncorrected" : " with Holm's correction");
-    if (study->groups.count > 1 && study->permutations)
+    if (compared && study->permutations)
         text_add(&text,
                  "Time courses were compared by two-sided cluster permutation tests (Maris and "
                  "Oostenveld, 2007), with clusters formed at p < 0.05 and up to %zu permutations; "
                  "p was corrected over all courses by the least p of each permutation, and over "
                  "pairs of groups by Bonferroni's rule. ",
                  study->permutations);
-    if (study->groups.count > 1 && study->periods.count && !swept)
+    if (compared && study->periods.count && !swept)
         text_add(&text,
                  "Means over periods were compared by a %s two-way ANOVA, with "
                  "Greenhouse and Geisser's correction. ",
@@ -315,7 +318,7 @@ evoke_status study_write_methods(const struct study *study, const result_folder 
             "Balloon model, Volterra kernels, and other hemodynamics. NeuroImage 12, 466-477.\n"
             "- Stephan KE, Weiskopf N, Drysdale PM, Robinson PA, Friston KJ (2007). Comparing "
             "hemodynamic models with DCM. NeuroImage 38, 387-401.\n");
-    if (study->groups.count > 1 && study->permutations)
+    if (compared && study->permutations)
         text_add(&text, "- Maris E, Oostenveld R (2007). Nonparametric statistical testing of EEG- "
                         "and MEG-data. Journal of Neuroscience Methods 164, 177-190.\n");
     return folder_add(folder, "methods.md", &text, error);

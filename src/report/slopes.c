@@ -1,6 +1,7 @@
 /* People's own slopes, set between groups and against scores; and a validation's methods. */
 #include "base/numbers.h"
 #include "report/ladder.h"
+#include "report/report.h"
 
 #include <math.h>
 #include <string.h>
@@ -193,7 +194,7 @@ evoke_status slopes_report(const struct validation *all, const result_folder *fo
             if (!isnan(slope))
                 text_end_with(&text, &slope, 1);
         }
-        if (at % SUMS_OF_SIGNAL >= SOURCES)
+        if (at % SUMS_OF_SIGNAL >= SOURCES || all->study->shrunk_towards)
             continue;
         TRY(compare_groups(all, at, room, &groups, error));
         TRY(correlate_scores(all, at, room, &scores, error));
@@ -235,20 +236,22 @@ evoke_status ladder_write_methods(const struct validation *all, const result_fol
     text_add(&text,
              "The second added which outcome was seen, and the third the value and error of a "
              "Rescorla-Wagner model and the "
-             "surprise of a leaky counter, both at a rate of %s. These were fitted within each %s, "
+             "surprise of a leaky counter, both at %s. These were fitted within each %s, "
              "whose signal was scaled "
              "to unit variance. The source's slope was fitted to all but one %s, and the gain in "
              "R-squared was taken in the "
              "one held out. Its mean was tested by %zu random flips of the sign of each %s's "
              "residual, with Holm's "
              "correction over all signals, accounts and sources. ",
-             format_number(pool, all->rival_rate, 6), unit, unit, all->permutations, unit);
+             rival_rates_text(all), unit, unit, all->permutations, unit);
     if (in_time)
         text_add(&text, "Time courses were instead tested by cluster permutation tests of the "
                         "slopes (Maris and Oostenveld, 2007, "
                         "Journal of Neuroscience Methods 164, 177-190), corrected over all courses "
                         "by the least p of each permutation. ");
-    if (all->study->groups.count > 1 || all->study->covariates.count)
+    if (all->study->shrunk_towards)
+        text_add(&text, "%s", study_why_untested(all->study));
+    else if (all->study->groups.count > 1 || all->study->covariates.count)
         text_add(&text,
                  "People's own slopes beyond the first account were compared between any groups by "
                  "Welch's test, and with any scores by Spearman's rho, with Holm's correction.");

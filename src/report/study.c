@@ -73,6 +73,15 @@ static node *name_scans(const struct study *study)
     return groups;
 }
 
+const char *study_why_untested(const struct study *study)
+{
+    return pool_format(study->pool,
+                       "People's parameters are posterior means that were pulled towards their %s. "
+                       "That alone makes signals differ with any group or score that goes with it, "
+                       "so groups are not tested and scores are left out.",
+                       study->shrunk_towards);
+}
+
 evoke_status study_begin_result(struct study *study, result_writer *result, evoke_error *error)
 {
     *result = (result_writer){.job = study->job,
@@ -92,6 +101,10 @@ evoke_status study_begin_result(struct study *study, result_writer *result, evok
     readings_tell(study->job, study->readings.items, study->readings.count, false);
     if (study->groups.items->chooser.kind == EVOKE_IN_TRIALS)
         model_tell_scheme(study->pool, study->groups.items->trials, study->job->listener);
+    if (study->shrunk_towards)
+        listener_notice(study->job->listener,
+                        "%s To test them, give the single fits, participants/MODEL.tsv.",
+                        study_why_untested(study));
     if (result->drawn)
         listener_notice(study->job->listener, "%s", DRAWN_UPDATES);
     return EVOKE_OK;

@@ -3,7 +3,27 @@
 #include "io/folder.h"
 #include "study/study.h"
 
+#include <math.h>
 #include <string.h>
+
+void study_note_shrinkage(struct study *study, const participants_table *listed)
+{
+    if (!study->shrunk_towards)
+        study->shrunk_towards = participants_shrunk_towards(listed);
+}
+
+static bool is_setting(const participants_table *listed, int column)
+{
+    return participants_is_setting(listed, column) || participants_is_parameter(listed, column);
+}
+
+static bool is_covariate(const struct study *study, const participants_table *listed, int column)
+{
+    const char *name = listed->table.header[column];
+    return *name && column != listed->id_column && column != listed->group_column &&
+           !is_setting(listed, column) && !text_same_name(name, SHRUNK_TOWARDS) &&
+           !(study->scans_column && text_same_name(name, study->scans_column->text));
+}
 
 /* A misspelt setting is a covariate, so say how each column was taken. */
 static void tell_columns(const struct study *study, const participants_table *listed)
@@ -11,17 +31,16 @@ static void tell_columns(const struct study *study, const participants_table *li
     const data_table *table = &listed->table;
     text_buffer settings = {.pool = study->pool}, covariates = {.pool = study->pool};
     for (int column = 0; column < (int)table->columns; column++) {
-        text_buffer *kind =
-            participants_is_setting(listed, column) || participants_is_parameter(listed, column)
-                ? &settings
-                : &covariates;
-        if (column != listed->id_column && column != listed->group_column && *table->header[column])
+        text_buffer *kind = is_covariate(study, listed, column) ? &covariates
+                            : is_setting(listed, column)        ? &settings
+                                                                : NULL;
+        if (kind)
             text_add(kind, "%s%s", kind->length ? ", " : "", table->header[column]);
     }
     if (settings.length)
         listener_notice(study->job->listener, "Each person's own settings in %s: %s.", table->name,
                         text_string(&settings));
-    if (covariates.length)
+    if (covariates.length && !study->shrunk_towards)
         listener_notice(study->job->listener, "Covariates in %s, which the model does not use: %s.",
                         table->name, text_string(&covariates));
 }
@@ -181,21 +200,53 @@ static evoke_status describe(struct study *study, const participants_table *list
     evoke_haemodynamics unused = {.constants = evoke_balloon_default()};
     TRY(participants_settings(listed, row, &made->settings, error));
     for (int column = 0; column < (int)listed->table.columns; column++)
-        if (column != listed->id_column && column != listed->group_column &&
-            *listed->table.header[column] && !participants_is_setting(listed, column) &&
-            !participants_is_parameter(listed, column))
+        if (is_covariate(study, listed, column))
             TRY(add_covariate(study, &listed->table, row, column, made, error));
     TRY(section_open(study->pool, node_find(made->settings, "bold"), &bold, error));
     TRY(bold_settings_amend(&bold, &unused, error));
     return section_close(&bold, error);
 }
 
+/* A person's cell has a count of scans for each run; the last serves further runs. */
+static evoke_status read_own_scans(const struct study *study, const participants_table *listed,
+                                   const recording *who, number_list *seconds, evoke_error *error)
+{
+    const data_table *table = &listed->table;
+    const char *name = study->scans_column->text;
+    const int column = table->rows ? table_find_named(table, name) : NO_COLUMN;
+    if (column == NO_COLUMN)
+        return REFUSE_AT(study->scans_column, error,
+                         "'%s' is neither a number nor a column of --participants", name);
+    const char *cell = table_text(table, who->row, column), *rest = cell;
+    *seconds = (number_list){0};
+    do {
+        const size_t length = strcspn(rest, ", ");
+        double count = 0;
+        if (!text_to_number(pool_copy(study->pool, rest, length), &count) || !(count >= 1) ||
+            count > MOST_RUN_SCANS || count != floor(count))
+            return REFUSE_ROW(table, who->row, error,
+                              "%s is '%s'; give a whole number from 1 to %d, or one for each run, "
+                              "as in 300,280",
+                              name, cell, MOST_RUN_SCANS);
+        APPEND(*seconds, study->pool, study->scan.tr * count);
+        rest += length + strspn(rest + length, ", ");
+    } while (*rest);
+    return seconds->count <= who->runs.count
+               ? EVOKE_OK
+               : REFUSE_ROW(table, who->row, error,
+                            "%s has %zu counts, and the runs of '%s' are only %zu; give one for "
+                            "each run that is read",
+                            name, seconds->count, who->label, who->runs.count);
+}
+
 evoke_status study_add_person(struct study *study, study_group *group, recordings *all,
                               const recording *who, const char *name, evoke_error *error)
 {
-    const run_lengths scans = {study->run_seconds.items, study->run_seconds.count,
+    recorded_participant made = {.name = name, .source = who, .run_seconds = study->run_seconds};
+    if (study->scans_column)
+        TRY(read_own_scans(study, &all->participants, who, &made.run_seconds, error));
+    const run_lengths scans = {made.run_seconds.items, made.run_seconds.count,
                                study->lfp.step_seconds};
-    recorded_participant made = {.name = name, .source = who};
     TRY(recording_read(all, who, &group->chooser, &scans, &made.behaviour, error));
     APPEND(group->people, study->pool, made);
     group->agents = group->people.count;
@@ -209,6 +260,7 @@ evoke_status study_enrol(struct study *study, const study_recordings *loaded, bo
     const evoke_timing *timing = &study->timing;
     group->chooser.lapse = loaded->lapse;
     group->own_models = loaded->own_models;
+    study_note_shrinkage(study, &all->participants);
     if (all->participants.table.rows && (!by_name || study->groups.count == 0))
         tell_columns(study, &all->participants);
     for (size_t i = 0; i < group->chooser.trial_count; i++)

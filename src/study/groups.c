@@ -178,6 +178,8 @@ evoke_status study_read_groups(struct study *study, section *top, evoke_error *e
         return REFUSE_AT(section_get(top, "agents"), error,
                          "the groups hold %zu agents and the limit is %d", study->agents,
                          MOST_AGENTS);
+    if (study->shrunk_towards)
+        study->covariates.count = 0;
     study_record_settings(study, shared.agent.map);
     return EVOKE_OK;
 }

@@ -47,7 +47,8 @@ evoke_status study_check_idle(const struct study *study, evoke_error *error)
         {timed,
          "timing.before_s timing.between_decisions_s timing.between_episodes_s timing.block_rest_s",
          "the recordings give their own onsets"},
-        {study->run_seconds.count > 0, "timing.after_s", "a run ends with its last scan"}};
+        {study->run_seconds.count > 0 || study->scans_column, "timing.after_s",
+         "a run ends with its last scan"}};
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].applies)
             TRY(command_refuse_idle(study->pool, study->root, rules[i].paths, rules[i].reason,

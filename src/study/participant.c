@@ -54,6 +54,7 @@ static evoke_status start_timeline(struct participant *participant, bool has_sig
     const struct study *study = participant->study;
     const study_group *group = participant->group;
     const evoke_behaviour *given = participant->record ? participant->record->behaviour : NULL;
+    const number_list *lengths = given ? &participant->record->run_seconds : &study->run_seconds;
     const size_t excerpt =
         (size_t)llround(study->example_seconds / study->lfp.step_seconds) + FILTER_MARGIN;
     const evoke_timeline_plan plan = {
@@ -65,8 +66,8 @@ static evoke_status start_timeline(struct participant *participant, bool has_sig
                                       study_own_world(study, group) ? group->name : "",
                                       participant->index, "timing"),
         .timed = given && evoke_behaviour_is_timed(given),
-        .run_seconds = study->run_seconds.items,
-        .run_lengths = study->run_seconds.count,
+        .run_seconds = lengths->items,
+        .run_lengths = lengths->count,
         .kept_rates = participant->batch->reported && (study->keep & KEEP_UPDATES) ? SIZE_MAX
                       : participant_is_example(participant)                        ? excerpt
                                                                                    : 0,

@@ -116,12 +116,39 @@ static evoke_status read_scan(struct study *study, section *top, evoke_error *er
     TRY(node_number(tr, 0.01, 60, &study->scan.tr, error));
     if (!study->has_bold)
         return REFUSE_AT(keys.map, error, "a scan needs the 'bold' section");
+    const node *only =
+        node_is(scans, NODE_LIST) && node_count(scans) == 1 ? node_at(scans, 0) : scans;
+    if (node_is(only, NODE_SCALAR) && !text_to_number(only->text, &(double){0})) {
+        study->scans_column = only;
+        return EVOKE_OK;
+    }
     for (size_t i = 0, count = 0; scans && i < larger(node_count(scans), 1); i++) {
         TRY(node_whole(node_is(scans, NODE_LIST) && node_count(scans) ? node_at(scans, i) : scans,
-                       1, 32767, &count, error));
+                       1, MOST_RUN_SCANS, &count, error));
         APPEND(study->run_seconds, study->pool, study->scan.tr * (double)count);
     }
     return EVOKE_OK;
+}
+
+/* A list of scans is by run, and is easily taken to be by person. */
+static evoke_status check_scans(const struct study *study, evoke_error *error)
+{
+    size_t runs = 1;
+    for (const study_group *group = study->groups.items;
+         group < study->groups.items + study->groups.count; group++) {
+        if (study->scans_column && group->people.count == 0)
+            return REFUSE_AT(study->scans_column, error,
+                             "group '%s' is simulated, so give a number of scans", group->name);
+        for (size_t i = 0; i < group->people.count; i++)
+            runs = larger(runs, group->people.items[i].source->runs.count);
+    }
+    if (study->run_seconds.count <= runs)
+        return EVOKE_OK;
+    return REFUSE_AT(
+        node_find(node_find(study->root, "scan"), "scans"), error,
+        "these %zu counts are one for each run, and nobody has more runs than %zu; "
+        "for each person's own, name a column of --participants, as in --scans n_scans",
+        study->run_seconds.count, runs);
 }
 
 static evoke_status read_outputs(struct study *study, section *top, evoke_error *error)
@@ -234,6 +261,7 @@ evoke_status study_read(struct study *study, evoke_error *error)
     TRY(read_scan(study, &top, error));
     TRY(population_open(study, &top, &fit, error));
     TRY(study_read_groups(study, &top, error));
+    TRY(check_scans(study, error));
     TRY(population_assign(study, fit, error));
     TRY(study_read_selections(study, &top, &lfp, error));
     TRY(section_close(&lfp, error));

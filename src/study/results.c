@@ -146,11 +146,13 @@ evoke_status results_to_compare(const struct study *study, const group_results *
                                 evoke_error *error)
 {
     const size_t agents[] = {study->groups.items[a].agents, study->groups.items[b].agents};
+    values[0] = values[1] = (number_list){0};
+    if (study->shrunk_towards)
+        return EVOKE_OK;
     if (!study_pairs(study, a, b)) {
         TRY(results_measure(study->pool, &results[a], agents[0], name, &values[0], error));
         return results_measure(study->pool, &results[b], agents[1], name, &values[1], error);
     }
-    values[0] = values[1] = (number_list){0};
     for (size_t i = 0; i < smaller(agents[0], agents[1]); i++) {
         const double pair[] = {summary_measure(&results[a].agents[i], name),
                                summary_measure(&results[b].agents[i], name)};

@@ -9,7 +9,7 @@
 
 #include <evoke/noise.h>
 
-enum { MOST_REGIONS = 64, MOST_CONDITIONS = 16, MOST_SUBSAMPLE = 1000 };
+enum { MOST_REGIONS = 64, MOST_CONDITIONS = 16, MOST_SUBSAMPLE = 1000, MOST_RUN_SCANS = 32767 };
 #define USUAL_LAPSE 0.01 /* the share of a person's choices that are taken to be random */
 
 #define STRIATUM_TSNR 133 /* an sd of 0.75% a scan, as measured beside its response to reward */
@@ -27,6 +27,7 @@ typedef struct {
     const evoke_behaviour *behaviour;
     node *settings;       /* their own values of the agent's settings, and under "bold"; or null */
     name_list covariates; /* in the order of the study's */
+    number_list run_seconds; /* by their own scans, or else as the study's */
 } recorded_participant;
 
 /* One type of task. All but the first two may be null. */
@@ -138,9 +139,13 @@ struct study {
     study_circuit circuit;
     name_list conditions;
     name_list covariates;
+    /* What a fit pulled people's parameters towards; or null. Any group or score may go with that,
+     * so none is then tested, and there are no covariates. */
+    const char *shrunk_towards;
     evoke_timing timing;
     evoke_scan scan;            /* its TR is 0 if there is none */
     number_list run_seconds;    /* by the scans in each run; the last serves further runs */
+    const node *scans_column;   /* names the participants' column of those scans; or null */
     LIST(size_t) learned_after; /* episodes, from 1; none: the last */
     size_t permutations, example_agents;
     LIST(course_periods) periods;
@@ -280,6 +285,9 @@ EVOKE_CHECKED evoke_status study_read_recordings(struct study *study, node *writ
 EVOKE_CHECKED evoke_status study_load_files(struct study *study, node *written,
                                             const char *participants, const char *by,
                                             recordings *all, evoke_error *error);
+
+/* Notes that people take their parameters from this table, which may be of posterior means. */
+void study_note_shrinkage(struct study *study, const participants_table *listed);
 
 /* The name of the group that a person goes into. */
 const char *study_group_of(const recordings *all, const recording *who);

@@ -266,6 +266,77 @@ def test_validate_gives_its_rival_the_stimuli(fitted):
     assert abs(gains.gain_percent["rivals"]) < 0.05
 
 
+def test_posterior_means_are_not_tested_against_what_they_were_pulled_towards(fitted):
+    people = pd.DataFrame({"id": range(1, 10), "group": [*"xyxyxyxyx"], "BDI": range(9)})
+    people.to_csv("people.csv", index=False)
+    listed = ("--participants", "people.csv")
+    fit = ("fit", "trials.csv", "--columns", "reward=points", "--model", "wsls", *listed)
+    evoke(*fit, "--design", "~ group + BDI", "-o", "pulled", *NO_FIGURES)
+    evoke(*fit, "--design", "~ 1", "-o", "common", *NO_FIGURES)
+    valid = ("validate", "wsls", "--events", "trials.csv", "--signal", "uv", "--permutations", 99)
+    cases = {"pulled/wsls.shrunk": False, "pulled/wsls": True, "common/wsls.shrunk": True}
+    for i, (name, tested) in enumerate(cases.items()):
+        given = (*listed, "--parameters", name.replace("/", "/participants/") + ".tsv")
+        agents, said = predict("wsls", *given, "--set", "keep=[]", folder=f"p{i}")
+        checked = evoke(*valid, *given, "-o", f"v{i}", *NO_FIGURES).stderr
+        assert ("BDI" in agents) == ("does not use: BDI" in said) == tested
+        assert table(f"p{i}/comparison.tsv").empty != tested
+        for file in ("comparison", "correlations"):
+            assert Path(f"v{i}/{file}.tsv").exists() == tested
+        methods = [Path(f"{kind}{i}/methods.md").read_text() for kind in "pv"]
+        for text in (said, checked, *methods):
+            assert ("pulled towards their group and BDI" in text) != tested
+        assert "have not been tested" in said and "have not been tested" not in checked
+    agents, _ = predict("wsls", "--participants", "pulled/participants/wsls.shrunk.tsv")
+    assert set(agents.group) == {"x", "y"} and "shrunk_towards" not in agents
+    assert table("predicted/comparison.tsv").empty and table("predicted/differences.tsv").empty
+
+
+def test_each_person_can_have_their_own_number_of_scans(fitted):
+    people = table("fit/participants/rw.tsv")[:3].assign(n_scans=[230, 221, 240])
+    people.to_csv("people.csv", index=False)
+    given = ("--participants", "people.csv", "--columns", "reward=points", "--tr", 2, "--scans")
+    predict("rw", *given, "n_scans")
+    assert list(table("predicted/regressors.tsv").groupby("agent").size()) == [230, 221, 240]
+    assert tables_of(run("predicted/run.json", "again")) == tables_of("predicted")
+    start = ("predict", "rw", "--events", "trials.csv", *given)
+    refused(*start, "230,221,240", says="nobody has more runs than 1")
+    refused(*start, "volumes", says="neither a number nor a column")
+    bad = {"230,221": "has 2 counts", "n/a": "whole number", "22.5": "whole number", "9": "past"}
+    for cell, says in bad.items():
+        people.assign(n_scans=cell).to_csv("people.csv", index=False)
+        refused(*start, "n_scans", says=says)
+    refused("run", "bandit", *sets(scan="{tr: 2, scans: n}", bold="{}"), says="is simulated")
+
+
+@pytest.mark.parametrize("size", [0, 0.5, 20])
+def test_a_factor_that_stands_for_beta_changes_no_amplitude(size):
+    rows = play({"odds": GO, "trials": 40}, agents=1)
+    points = {
+        "rw": {"rate": 0.3, "beta": 2},
+        "go-nogo": {"ep": 0.3, "b": 1, "pi": 1, "rho": size, "xi": 0.1},
+        "gain-loss": {"Arew": 0, "Apun": 0, "R": 1.5 * size, "P": 0.5 * size, "xi": 0.1},
+    }
+    found = {}
+    for model, point in points.items():
+        pd.DataFrame([point | {"id": 1, "payscale": 1}]).to_csv("point.csv", index=False)
+        given = ("--parameters", "point.csv")
+        agents, _ = predict(model, *given, folder=model, events="out/choices.tsv")
+        found[model] = agents.reward_positivity[0]
+    assert found["go-nogo"] == pytest.approx(found["rw"]) and found["rw"] > 0.1
+    errors = table("gain-loss/epochs.tsv").query("epoch == 3").reward_error
+    weights = (1.5, 0.5) if size else (1, 1)
+    np.testing.assert_allclose(errors, weights[0] * rows.win - weights[1] * rows.loss.abs())
+
+
+def test_a_rule_takes_a_models_names_for_its_columns(fitted):
+    given = ("--participants", "fit/participants/rw.tsv", "--set", "keep=[]")
+    usual, _ = predict("rw", *given, "--columns", "payoff=points", folder="usual")
+    pd.read_csv("trials.csv").rename(columns={"choice": "took"}).to_csv("own.csv", index=False)
+    agents, _ = predict("rw", *given, "--columns", "action=took,payoff=points", events="own.csv")
+    pd.testing.assert_frame_equal(agents, usual)
+
+
 def test_a_gambling_rule_predicts_too():
     run("igt", agents=2, lfp="false", task__trials=60)
     evoke(

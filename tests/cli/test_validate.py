@@ -69,7 +69,13 @@ def drifting(random, *shape):
 
 
 def predictors(own):
-    """Labels, and the rivals' value, error and surprise."""
+    """Labels, and the rivals at each of the usual rates."""
+    labels = np.column_stack([own.payoff == "win", own.choice == "left"])
+    return labels, np.hstack([rivals_at(own, rate) for rate in (0.05, 0.15, 0.3, 0.6, 1)])
+
+
+def rivals_at(own, rate):
+    """The rivals' value, error and surprise."""
     won, left = (own.payoff == "win").to_numpy(), (own.choice == "left").to_numpy()
     reward = np.where(won, 2.0, -2.0)
     expected, counts, rivals = np.full(2, reward.mean()), np.zeros((2, 3)), []
@@ -77,10 +83,10 @@ def predictors(own):
         seen = ([0, 1], [side, win])
         surprise = -np.log((counts[seen] + 0.5) / (counts.sum(axis=1) + 1.5)).sum()
         rivals.append([expected[side], paid - expected[side], surprise])
-        expected[side] += 0.15 * (paid - expected[side])
-        counts *= 0.85
+        expected[side] += rate * (paid - expected[side])
+        counts *= 1 - rate
         counts[seen] += 1
-    return np.column_stack([won, left]), np.array(rivals)
+    return np.array(rivals)
 
 
 def by_least_squares(people):
@@ -154,7 +160,7 @@ def test_series_agree_with_numpy(trials):
 
 def test_planted_amplitudes_reach_their_rung(trials):
     random = np.random.default_rng(3)
-    rival = np.concatenate([predictors(own)[1][:, 1] for _, own in trials.groupby("subject")])
+    rival = np.concatenate([rivals_at(own, 0.15)[:, 1] for _, own in trials.groupby("subject")])
     planted = {
         "noise": 0,
         "label": 2 * (trials.payoff == "win"),
@@ -171,6 +177,32 @@ def test_planted_amplitudes_reach_their_rung(trials):
     assert_close(bins.predicted, bins.recorded, "averages", 0.35)
 
 
+@pytest.mark.parametrize("rate", [0.45, 0.9])
+def test_a_simple_learner_at_any_rate_credits_nothing_beyond_the_rivals(trials, rate):
+    error = np.concatenate([rivals_at(own, rate)[:, 1] for _, own in trials.groupby("subject")])
+    rows = trials.assign(uv=error + np.random.default_rng(1).normal(size=len(trials)))
+    given = ("--events", save(rows), "--signal", "uv", *sets(agent__omega=0.5))
+    _, said = validate(*given, "--rival-rate", 0.15)
+    assert rungs()["uv", "reward_error"] == "rivals" and "learn at a rate of 0.15." in said
+    _, said = validate(*given)
+    assert rungs()["uv", "reward_error"] == "labels" and "rivals" not in set(rungs())
+    rates = "each of the rates 0.05, 0.15, 0.3, 0.6 and 1."
+    assert rates in said and rates in Path("out/methods.md").read_text()
+
+
+def test_people_are_counted_for_each_signal_and_the_unselected_are_not_missed(trials):
+    random = np.random.default_rng(1)
+    series = series_of(trials, a=lambda _: drifting(random), b=lambda _: drifting(random))
+    series.loc[series.subject == 2, "b"] = np.nan
+    series = pd.concat([series, series[series.subject == 1].assign(subject=99)])
+    given = ("--events", save(trials), "--series", save(series, "s.tsv"), "--tr", TR)
+    people = pd.DataFrame({"id": range(1, PEOPLE + 1), "age": range(1, PEOPLE + 1)})
+    for chosen in (["subject=1:9"], ["age=1:9", "--participants", save(people, "p.tsv")]):
+        _, said = validate(*given, "--permutations", 99, "--select", *chosen)
+        assert "in 8 to 9 held-out people" in said and "a, in 9:" in said and "b, in 8:" in said
+        assert list(table("out/left_out.tsv").subject) == [2, 99]
+
+
 def test_planted_series_reach_their_rung(trials):
     random = np.random.default_rng(4)
 
@@ -182,7 +214,7 @@ def test_planted_series_reach_their_rung(trials):
         "noise": lambda own: 0,
         "shape": other_shape,
         "label": lambda own: 2 * convolved(own.feedback_onset, own.payoff == "win"),
-        "graded": lambda own: 2 * convolved(own.feedback_onset, predictors(own)[1][:, 1]),
+        "graded": lambda own: 2 * convolved(own.feedback_onset, rivals_at(own, 0.15)[:, 1]),
     }
     noisy = {k: lambda own, make=make: make(own) + drifting(random) for k, make in planted.items()}
     validate(

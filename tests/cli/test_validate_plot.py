@@ -14,6 +14,7 @@ HEADINGS = {
     "ladder": "signal base added people gain_percent p p_holm slope t",
     "averages": "signal added bin x recorded sem predicted",
     "clusters": "signal base added from to mass p p_corrected",
+    "rungs": "signal added rung sign",
 }
 BASES = ("onsets", "labels", "rivals")
 SOURCES = ("surprise", "reward_error", "value", "chosen_value", "precision")
@@ -132,6 +133,32 @@ def test_the_usual_figure_has_the_best_signals_and_pairs():
     assert [i for i in range(8) if f"site{i}" in text] == [2, 3, 4, 5, 6, 7]
     assert [i for i in range(8) if f"site{i}: reward error" in text] == [4, 5, 6, 7]
     assert all(f"beyond {base}" in text for base in BASES)
+
+
+def test_pairs_go_by_rung_and_say_it():
+    amplitudes(*(f"site{i}" for i in range(8)))
+    passed = [("site7", source, "onsets", "positive") for source in SOURCES]
+    put("rungs", [("site0", "value", "rivals", "positive"), *passed])
+    text = words("recorded")
+    assert "site0: value" in text and text.count("(beyond rivals)") == 1
+    assert text.count("site7: ") == text.count("(beyond onsets)") == 3
+    put("rungs", [("site0", "value", "none", "n/a")])
+    assert words("recorded").count("(not significant)") == 4
+
+
+def test_signals_share_one_scale_of_gains():
+    put("ladder", [rung("a", "onsets", "value", 4), rung("b", "onsets", "value", 1)])
+    tall, short = (bar[3] - bar[2] for bar in shapes(picture("ladder"), BLUE, 7)[-2:])
+    assert tall == pytest.approx(4 * short, abs=8)
+
+
+def test_a_long_design_shows_its_first_scans_under_spaced_names():
+    name = "chosen_value_epoch_1"
+    write("result/collinearity.tsv", f"group\tagent\trun\tregressor\ng\ta\t1\t{name}\n")
+    rows = "".join(f"g\ta\t1\t{np.sin(scan)}\n" for scan in range(1210))
+    write("result/regressors.tsv", f"group\tagent\trun\t{name}\n{rows}")
+    text = words("design")
+    assert "the first 120 of 1210 scans" in text and "chosen value" in text and "_" not in text
 
 
 @pytest.mark.parametrize("make", [amplitudes, courses])

@@ -68,8 +68,21 @@ def read_table(path: StrPath | BytesIO) -> pd.DataFrame:
     return pd.DataFrame(typed, copy=False)
 
 
+def _agent_named(rows: pd.DataFrame, given: str) -> str:
+    """The agent whose exported files have this label, such as sub-01; else the name as given."""
+
+    def bare(name: str) -> str:
+        return re.sub("[^A-Za-z0-9]", "", name.removeprefix("sub-"))
+
+    names = rows[["group", "agent"]].drop_duplicates().agent.astype(str).tolist()
+    found = [name for name in names if bare(name) == bare(given)]
+    return found[0] if len(found) == 1 and bare(given) and given not in names else given
+
+
 def select(rows: pd.DataFrame, what: str, **wanted: str | int | None) -> pd.DataFrame:
     """The rows that have each wanted name; None takes all."""
+    if wanted.get("agent") is not None:
+        wanted["agent"] = _agent_named(rows, str(wanted["agent"]))
     for column, value in wanted.items():
         names = rows[column].astype(str)
         if value is not None and str(value) not in names.to_numpy():

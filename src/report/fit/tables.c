@@ -148,13 +148,21 @@ static evoke_status write_failures(struct fitting *fitting, evoke_error *error)
     return folder_add(fitting->folder, "failures.tsv", &text, error);
 }
 
+static const char *shrunk_towards(const struct fitting *fitting)
+{
+    text_buffer names = {.pool = fitting->pool};
+    for (size_t i = 0; i < fitting->design.variables.count; i++)
+        text_add(&names, "%s%s", i ? " and " : "", fitting->design.variables.items[i].name);
+    return names.length ? text_string(&names) : COMMON_MEAN;
+}
+
 /* A row a person, as `evoke predict` and --parameters take it. */
 static evoke_status write_participants(const struct fitting *fitting, size_t index, bool shrunk,
                                        evoke_error *error)
 {
     const evoke_choice_model *model = fitting->models.items[index];
     text_buffer text = {.pool = fitting->pool};
-    const char *held = fitting->populations[index].held;
+    const char *held = fitting->populations[index].held, *towards = shrunk_towards(fitting);
     /* Under the heading "agent", ids need be unique only within a group. */
     text_cell(&text, fitting->people.items->id == fitting->people.items->name ? "participant_id"
                                                                               : "agent");
@@ -166,6 +174,8 @@ static evoke_status write_participants(const struct fitting *fitting, size_t ind
         text_cell(&text, held);
     if (!fit_is_slow(fitting, index))
         text_cell(&text, "payscale");
+    if (shrunk)
+        text_cell(&text, SHRUNK_TOWARDS);
     text_end_row(&text);
     for (size_t person = 0; person < fitting->people.count; person++) {
         const fit_participant *participant = &fitting->people.items[person];
@@ -181,6 +191,8 @@ static evoke_status write_participants(const struct fitting *fitting, size_t ind
             text_number(&text, 1);
         if (!fit_is_slow(fitting, index))
             text_number(&text, fitting->payscale);
+        if (shrunk)
+            text_cell(&text, towards);
         text_end_row(&text);
     }
     return folder_add(fitting->folder,

@@ -16,6 +16,7 @@ static const double zero = 0, ALPHA = 0.05;
 /* The signals that a panel shows: all of them time courses, or none. */
 typedef struct {
     row_set rows; /* of ladder.tsv, for every signal, where there is a gain */
+    row_set rungs;
     name_list names, sources;
     bool courses;
 } signal_choice;
@@ -60,7 +61,23 @@ static size_t place_in(name_list names, const char *name)
     return place;
 }
 
-/* Takes the signals with the greatest gains, and leaves them in the table's order. */
+/* How many rungs a source reaches in a signal. */
+static size_t rungs_reached(const signal_choice *choice, const char *name, const char *source)
+{
+    const row_set own = rows_where(rows_where(choice->rungs, "signal", name), "added", source);
+    size_t reached = own.count ? BASES : 0;
+    while (reached && strcmp(rows_text(own, 0, "rung"), bases[reached - 1]) != 0)
+        reached--;
+    return reached;
+}
+
+/* A higher rung outweighs any gain, which is in percent. */
+static double merit(const signal_choice *choice, const char *name, const char *source, double gain)
+{
+    return 100 * (double)rungs_reached(choice, name, source) + gain;
+}
+
+/* Takes the signals of greatest merit, and leaves them in the table's order. */
 static evoke_status choose_signals(plotter *from, signal_choice *choice, evoke_error *error)
 {
     const char *wanted = plot_option(from, "measure", NULL);
@@ -68,6 +85,7 @@ static evoke_status choose_signals(plotter *from, signal_choice *choice, evoke_e
     number_list peaks = {0};
     *choice = (signal_choice){0};
     TRY(plot_rows(from, "ladder.tsv", &choice->rows, error));
+    TRY(plot_rows(from, "rungs.tsv", &choice->rungs, error));
     const row_set rows = choice->rows = rows_between(choice->rows, GAIN, -INFINITY, INFINITY);
     const double *gain = rows_numbers(rows, GAIN), *p = rows_numbers(rows, "p_holm");
     choice->sources = rows_distinct(rows, "added");
@@ -80,11 +98,12 @@ static evoke_status choose_signals(plotter *from, signal_choice *choice, evoke_e
             continue;
         choice->courses = course;
         const size_t place = place_in(names, name);
+        const double own = merit(choice, name, rows_text(rows, i, "added"), gain[i]);
         if (place < peaks.count) {
-            peaks.items[place] = fmax(peaks.items[place], gain[i]);
+            peaks.items[place] = fmax(peaks.items[place], own);
         } else {
             APPEND(names, from->pool, name);
-            APPEND(peaks, from->pool, gain[i]);
+            APPEND(peaks, from->pool, own);
         }
     }
     for (size_t i = 0; i < peaks.count; i++) {
@@ -105,13 +124,17 @@ static uint32_t source_colour(const plotter *from, const signal_choice *choice, 
 }
 
 /* A bar for each source on each base, and a dot over those that pass the test. */
-static evoke_status add_bars(plotter *from, row_set rows, name_list sources, evoke_plot *plot,
-                             evoke_error *error)
+static evoke_status add_bars(plotter *from, const signal_choice *choice, const char *name,
+                             evoke_plot *plot, evoke_error *error)
 {
-    const double bar_width = 0.78 / BASES, *all = rows_numbers(rows, GAIN);
+    const row_set rows = rows_of(choice->rows, name, false);
+    const name_list sources = choice->sources;
+    const double bar_width = 0.78 / BASES, *all = rows_numbers(choice->rows, GAIN);
     double least = 0, most = 0;
     number_list dot_x = {0}, dot_y = {0};
-    for (size_t i = 0; all && i < rows.count; i++) {
+    for (size_t i = 0; all && i < choice->rows.count; i++) {
+        if (place_in(choice->names, rows_text(choice->rows, i, "signal")) == choice->names.count)
+            continue;
         least = fmin(least, all[i]);
         most = fmax(most, all[i]);
     }
@@ -216,14 +239,14 @@ evoke_status panel_ladder(plotter *from, evoke_panel *panel, evoke_error *error)
     for (size_t s = 0; s < choice.sources.count; s++)
         APPEND(labels, from->pool, plot_name(from, choice.sources.items[s]));
     *panel = (evoke_panel){.x = {.categories = labels.items, .category_count = labels.count},
-                           .y = {.label = GAIN_LABEL, .separate = true},
+                           .y.label = GAIN_LABEL,
                            .plot_columns = (count + lines - 1) / lines,
                            .width = count > 1 ? SIZE_MAX : 1,
                            .height = 0.4 + 0.75 * (double)lines,
                            .own_legend = true};
     for (size_t i = 0; i < count; i++) {
         evoke_plot plot = {.title = choice.names.items[i], .y_rules = &zero, .y_rule_count = 1};
-        TRY(add_bars(from, rows_of(choice.rows, plot.title, false), choice.sources, &plot, error));
+        TRY(add_bars(from, &choice, plot.title, &plot, error));
         panel_add_plot(from, panel, &plot);
     }
     return EVOKE_OK;
@@ -292,6 +315,30 @@ static void recorded_in_time(plotter *from, const signal_choice *choice, row_set
     }
 }
 
+/* The row of greatest merit that is not yet taken, of a signal that has had the fewest plots. */
+static size_t next_pair(const signal_choice *choice, row_set rows, const bool *taken,
+                        const size_t *plots)
+{
+    const double *gain = rows_numbers(rows, GAIN);
+    size_t best = rows.count, fewest = SIZE_MAX;
+    double most = -INFINITY;
+    for (size_t i = 0; gain && i < rows.count; i++) {
+        const char *name = rows_text(rows, i, "signal"), *source = rows_text(rows, i, "added");
+        const size_t place = place_in(choice->names, name);
+        if (taken[i] || place == choice->names.count)
+            continue;
+        /* Whatever reaches no rung waits for all that do. */
+        const size_t turn = plots[place] + (rungs_reached(choice, name, source) ? 0 : MOST_PAIRS);
+        const double own = merit(choice, name, source, gain[i]);
+        if (turn < fewest || (turn == fewest && own > most)) {
+            best = i;
+            fewest = turn;
+            most = own;
+        }
+    }
+    return best;
+}
+
 evoke_status panel_recorded(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     signal_choice choice;
@@ -307,13 +354,21 @@ evoke_status panel_recorded(plotter *from, evoke_panel *panel, evoke_error *erro
     *panel = (evoke_panel){.x = {.label = "Source, less onsets", .separate = true},
                            .y = {.label = "Signal, less onsets", .separate = true},
                            .own_legend = true};
-    for (size_t i = ranked.count; i-- > 0 && panel->plot_count < most;) {
+    size_t plots[MOST_SIGNALS] = {0};
+    bool *taken;
+    ALLOCATE(taken, from->pool, ranked.count);
+    for (size_t i; panel->plot_count < most &&
+                   (i = next_pair(&choice, ranked, taken, plots)) < ranked.count;) {
         const char *name = rows_text(ranked, i, "signal"), *source = rows_text(ranked, i, "added");
-        if (place_in(choice.names, name) == choice.names.count)
-            continue;
+        const size_t reached = rungs_reached(&choice, name, source);
+        taken[i] = true;
+        plots[place_in(choice.names, name)]++;
         const row_set rows = rows_between(
             rows_where(rows_of(averages, name, false), "added", source), "x", -INFINITY, INFINITY);
         evoke_plot plot = pair_plot(from, name, source);
+        if (choice.rungs.count)
+            plot.title = pool_format(from->pool, "%s\n(%s)", plot.title,
+                                     reached ? beyond[reached - 1] : "not significant");
         plot_add_series(from, &plot, rows, &(series_columns){.x = "x", .y = "predicted"},
                         "predicted", plot_colour(from, bases[0], 0));
         plot_add_series(

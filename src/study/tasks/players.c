@@ -283,13 +283,15 @@ evoke_status players_read(struct study *study, study_group *group, section *keys
     TRY(find_player(group, agent, task, error));
     TRY(read_parameters(study, group, agent, task, &listed, error));
     TRY(read_payscale(study, keys, task->people ? listed : NULL, &group->chooser.payscale, error));
+    if (task->people && listed)
+        study_note_shrinkage(study, listed);
     if (task->choices_path)
         TRY(enrol(study, group, listed, task, error));
     else if (task->people && listed)
         TRY(look_up(study, group, listed, task, error));
     for (size_t row = 0; listed && !task->people && row < listed->table.rows; row++)
         TRY(add_row(study->pool, listed, row, task, error));
-    if (task->people && study->groups.count == 0 && study->has_lfp)
+    if (task->people && study->groups.count == 0 && study->has_lfp && !study->validation)
         listener_notice(study->job->listener,
                         "These predictions have not been tested against recordings.");
     group->chooser.rule = task->player;

@@ -30,12 +30,11 @@ static evoke_status add_labels(const struct participant *participant, step_predi
 /* Rescorla and Wagner's rule, with a value for each first action on each first sight; in a bandit,
  * in each game. */
 static evoke_status learn_values(const struct participant *participant, const double *rewards,
-                                 double *values, double *errors, evoke_error *error)
+                                 double rate, double *values, double *errors, evoke_error *error)
 {
     const evoke_behaviour *played = participant->behaviour;
-    const double rate = participant->study->validation->rival_rate,
-                 usual =
-                     numbers_sum(rewards, played->steps) / (double)evoke_behaviour_trials(played);
+    const double usual =
+        numbers_sum(rewards, played->steps) / (double)evoke_behaviour_trials(played);
     LIST(uint64_t) options = {0};
     number_list expected = {0};
     const evoke_choices choices = evoke_behaviour_choices(participant->session->choices);
@@ -71,8 +70,8 @@ static evoke_status learn_values(const struct participant *participant, const do
 
 /* The surprise of one who counts each epoch's outcomes, from a half each, and forgets at that rate.
  */
-static evoke_status count_outcomes(const struct participant *participant, double *surprise,
-                                   evoke_error *error)
+static evoke_status count_outcomes(const struct participant *participant, double rate,
+                                   double *surprise, evoke_error *error)
 {
     const evoke_behaviour *played = participant->behaviour;
     for (size_t g = 0; g < played->modalities; g++) {
@@ -87,9 +86,27 @@ static evoke_status count_outcomes(const struct participant *participant, double
             surprise[step] -= log((counts[outcome] + 0.5) /
                                   (numbers_sum(counts, outcomes) + 0.5 * (double)outcomes));
             for (size_t o = 0; o < outcomes; o++)
-                counts[o] *= 1 - participant->study->validation->rival_rate;
+                counts[o] *= 1 - rate;
             counts[outcome]++;
         }
+    }
+    return EVOKE_OK;
+}
+
+/* Nobody knows a region's own rate. A weighted sum of rivals at several comes close to any. */
+static evoke_status add_rivals(const struct participant *participant, step_predictors *made,
+                               evoke_error *error)
+{
+    const number_list *rates = &participant->study->validation->rival_rates;
+    for (const double *rate = rates->items; rate < rates->items + rates->count; rate++) {
+        double *columns[3];
+        for (size_t i = 0; i < COUNT_OF(columns); i++) {
+            ALLOCATE(columns[i], participant->pool, participant->behaviour->steps);
+            APPEND(made->rivals, participant->pool, columns[i]);
+        }
+        TRY(learn_values(participant, made->sources[SOURCE_OUTCOME], *rate, columns[0], columns[1],
+                         error));
+        TRY(count_outcomes(participant, *rate, columns[2], error));
     }
     return EVOKE_OK;
 }
@@ -133,11 +150,7 @@ evoke_status validation_predictors(const struct participant *participant, step_p
         fill_gaps(played, values);
         made->sources[source] = values;
     }
-    for (size_t i = 0; i < COUNT_OF(made->rivals); i++)
-        ALLOCATE(made->rivals[i], participant->pool, played->steps);
-    TRY(learn_values(participant, made->sources[SOURCE_OUTCOME], made->rivals[0], made->rivals[1],
-                     error));
-    TRY(count_outcomes(participant, made->rivals[2], error));
+    TRY(add_rivals(participant, made, error));
     return add_labels(participant, made, error);
 }
 

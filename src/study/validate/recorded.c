@@ -366,6 +366,24 @@ static evoke_status find_origin(const struct validation *all, const series_list 
     return EVOKE_OK;
 }
 
+/* Whether --select left out this person, or this visit or run of theirs. */
+static bool is_unselected(const recordings *events, const series_part *part)
+{
+    const char *const keys[] = {"run", "ses", "session", "visit"};
+    bool left = false;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const node *wanted = node_find(events->layout.select, keys[i]);
+        const char *own = i ? part->visit : part->run;
+        if (wanted && own && !layout_selects(wanted, own))
+            return true;
+    }
+    for (size_t i = 0; !left && i < events->unselected.count; i++)
+        left = ids_match(events->unselected.items[i], part->id);
+    for (size_t i = 0; left && i < events->people.count; i++)
+        left = !ids_match(events->people.items[i].id, part->id);
+    return left;
+}
+
 static evoke_status read_series(struct validation *all, const name_list *wanted,
                                 const name_list *paths, uint64_t *identity, evoke_error *error)
 {
@@ -376,9 +394,13 @@ static evoke_status read_series(struct validation *all, const name_list *wanted,
     TRY(find_origin(all, &parts, &origin, error));
     for (size_t i = 0; i < all->study->agents; i++)
         TRY(match_series(all, &all->people[i], &parts, origin, error));
-    for (const series_part *part = parts.items; part < parts.items + parts.count; part++)
-        if (!part->used)
+    for (const series_part *part = parts.items; part < parts.items + parts.count; part++) {
+        bool stray = !part->used;
+        for (size_t i = 0; stray && i < all->study->readings.count; i++)
+            stray = !is_unselected(all->study->readings.items[i], part);
+        if (stray)
             leave_out(all, part->id, part->run, NULL, 1, "series with no events");
+    }
     return EVOKE_OK;
 }
 

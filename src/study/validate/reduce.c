@@ -209,8 +209,8 @@ static evoke_status reduce_unit(unit_design *unit, const step_predictors *predic
     for (size_t i = 0; i < predictors->labels.count; i++)
         TRY(add_predictor(unit, &unit->base, predictors->labels.items[i], false, error));
     data.base_ends[1] = unit->base.count / unit->rows;
-    for (size_t i = 0; i < COUNT_OF(predictors->rivals); i++)
-        TRY(add_predictor(unit, &unit->base, predictors->rivals[i], true, error));
+    for (size_t i = 0; i < predictors->rivals.count; i++)
+        TRY(add_predictor(unit, &unit->base, predictors->rivals.items[i], true, error));
     data.base_ends[2] = unit->base.count / unit->rows;
     for (size_t i = 0; i < SOURCE_BOLD; i++)
         TRY(add_predictor(unit, &unit->sources, predictors->sources[i], true, error));

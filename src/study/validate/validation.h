@@ -34,8 +34,8 @@ struct validation {
     const struct study *study;
     name_list signals;
     bool of_series, by_run;
-    size_t epoch; /* from 1, to which a trial's one amplitude belongs; 0 is its last */
-    double rival_rate;
+    size_t epoch;            /* from 1, to which a trial's one amplitude belongs; 0 is its last */
+    number_list rival_rates; /* the rivals learn at each, and all are in the base at once */
     size_t permutations;
     validated_person *people; /* through all the groups */
     text_buffer left_out;     /* rows of left_out.tsv */
@@ -49,8 +49,8 @@ EVOKE_CHECKED evoke_status validation_load(struct validation *all, const name_li
 
 /* predictors.c: one participant's predictors, as columns of a value for each step. */
 typedef struct {
-    LIST(double *) labels;
-    double *rivals[3], *sources[SOURCE_BOLD];
+    LIST(double *) labels, rivals;
+    double *sources[SOURCE_BOLD];
 } step_predictors;
 
 enum { MOST_KINDS = 16 };
