@@ -13,9 +13,7 @@ import evoke
 HERE = Path(__file__).parent
 ALPHA = 0.05
 BASES = ("onsets", "labels", "rivals")
-RIVAL_RATE = 0.15  # as page.md states
 PAPER = {"rms": "the paper's LFP", "bold": "the paper's BOLD"}
-SHARED = {"rival_rate": RIVAL_RATE, "overwrite": True}
 LEARNER = {"agent__omega": 0.15, "columns": {"payoff": "reward"}, "values": {1: "win", 0: "loss"}}
 
 # The oddball's measure. These are conventional values, and were not chosen from the recordings.
@@ -25,13 +23,15 @@ PICKS, EPOCH_S, WINDOW_S, REJECT_V = ["TP9", "TP10"], (-0.1, 0.5), (0.3, 0.5), 1
 
 def reward_positivity(folder, output):
     trials, signals = folder / "trials.tsv", ["rewp_uv", "posterior_uv"]
-    return evoke.validate("reversal-model", trials, output, signal=signals, **LEARNER, **SHARED)
+    return evoke.validate(
+        "reversal-model", trials, output, signal=signals, **LEARNER, overwrite=True
+    )
 
 
 def reversal_bold(folder, output):
     trials, series = folder / "trials.tsv", folder / "bold.tsv"
     return evoke.validate(
-        "reversal-model", trials, output, series=series, tr=2.51, **LEARNER, **SHARED
+        "reversal-model", trials, output, series=series, tr=2.51, **LEARNER, overwrite=True
     )
 
 
@@ -56,7 +56,7 @@ def oddball(folder, output):
         }
     model = HERE / "pictures-model.yaml"
     return evoke.validate(
-        model, events, output, epochs=epochs, picks=PICKS, window=WINDOW_S, **SHARED
+        model, events, output, epochs=epochs, picks=PICKS, window=WINDOW_S, overwrite=True
     )
 
 

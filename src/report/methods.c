@@ -245,6 +245,15 @@ static void describe_instruments(const struct study *study, text_buffer *text)
         text_add(text, "The tables and statistics are of the clean signals. ");
 }
 
+const char *study_why_untested(const struct study *study)
+{
+    return pool_format(study->pool,
+                       "People's parameters are posterior means that were pulled towards their %s. "
+                       "That alone makes signals differ with any group or score that goes with it, "
+                       "so groups are not tested and scores are left out.",
+                       study->shrunk_towards);
+}
+
 evoke_status study_write_methods(const struct study *study, const result_folder *folder,
                                  evoke_error *error)
 {

@@ -17,9 +17,6 @@ EVOKE_CHECKED evoke_status study_conclude(const struct study *study, const group
 EVOKE_CHECKED evoke_status study_write_inputs(const struct study *study,
                                               const result_folder *folder, evoke_error *error);
 
-/* Two sentences on why a study with `shrunk_towards` tests no group or score. */
-const char *study_why_untested(const struct study *study);
-
 /* reading.c: what was read of people's files. A dry run also shows the first trials. */
 void readings_tell(const command_job *job, recordings *const *readings, size_t count, bool dry_run);
 EVOKE_CHECKED evoke_status readings_write(recordings *const *readings, size_t count,
@@ -43,6 +40,9 @@ EVOKE_CHECKED evoke_status periods_report(const struct study *study, const group
 /* methods.c */
 EVOKE_CHECKED evoke_status study_write_methods(const struct study *study,
                                                const result_folder *folder, evoke_error *error);
+
+/* Two sentences on why a study with `shrunk_towards` tests no group or score. */
+const char *study_why_untested(const struct study *study);
 
 /* sweep.c: plays the cells from `first` up to `end`, and adds their rows; then writes the tables
  * from the rows of all cells, in order. */

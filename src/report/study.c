@@ -73,15 +73,6 @@ static node *name_scans(const struct study *study)
     return groups;
 }
 
-const char *study_why_untested(const struct study *study)
-{
-    return pool_format(study->pool,
-                       "People's parameters are posterior means that were pulled towards their %s. "
-                       "That alone makes signals differ with any group or score that goes with it, "
-                       "so groups are not tested and scores are left out.",
-                       study->shrunk_towards);
-}
-
 evoke_status study_begin_result(struct study *study, result_writer *result, evoke_error *error)
 {
     *result = (result_writer){.job = study->job,

@@ -140,8 +140,8 @@ def test_pairs_go_by_rung_and_say_it():
     passed = [("site7", source, "onsets", "positive") for source in SOURCES]
     put("rungs", [("site0", "value", "rivals", "positive"), *passed])
     text = words("recorded")
-    assert "site0: value" in text and text.count("(beyond rivals)") == 1
-    assert text.count("site7: ") == text.count("(beyond onsets)") == 3
+    assert "site0: value" in text and text.count("(adds beyond rivals)") == 1
+    assert text.count("site7: ") == text.count("(adds beyond onsets)") == 3
     put("rungs", [("site0", "value", "none", "n/a")])
     assert words("recorded").count("(not significant)") == 4
 

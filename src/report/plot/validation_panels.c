@@ -367,8 +367,10 @@ evoke_status panel_recorded(plotter *from, evoke_panel *panel, evoke_error *erro
             rows_where(rows_of(averages, name, false), "added", source), "x", -INFINITY, INFINITY);
         evoke_plot plot = pair_plot(from, name, source);
         if (choice.rungs.count)
-            plot.title = pool_format(from->pool, "%s\n(%s)", plot.title,
-                                     reached ? beyond[reached - 1] : "not significant");
+            plot.title =
+                pool_format(from->pool, "%s\n(%s)", plot.title,
+                            reached ? pool_format(from->pool, "adds %s", beyond[reached - 1])
+                                    : "not significant");
         plot_add_series(from, &plot, rows, &(series_columns){.x = "x", .y = "predicted"},
                         "predicted", plot_colour(from, bases[0], 0));
         plot_add_series(
