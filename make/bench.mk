@@ -18,6 +18,7 @@ $(BENCH_VENV)/ready: tests/bench/requirements.txt | $(AFTER_SETUP)
 $(BASELINE_TREE)/ready: | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	git archive --output=$(@D)/tree.tar $(BASELINE) && tar -xf $(@D)/tree.tar -C $(@D)
+	$(MAKE) -C $(@D) setup
 	$(MAKE) -C $(@D) BUILD=build build/evoke build/bench
 	@touch $@
 

@@ -88,7 +88,7 @@ def speed_row(rule, side, run):
         f"{chains} × {draws}",
         f"{run['seconds']:.3g}",
         f"{effects(run['posterior']).ess.min():.0f}",
-        f"{run['rate']:.3g}",
+        f"{run['rate']:,.0f}" if run["rate"] >= 1000 else f"{run['rate']:.3g}",
         f"{run['posterior'].rhat.max():.3f}",
         time_to_converge(run),
     )
