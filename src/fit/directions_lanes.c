@@ -59,8 +59,8 @@ evoke_status KERNEL(directions_find)(sampler *all, evoke_error *error)
 {
     const size_t n = all->n;
     lanes factor[MOST_TRIANGLE], inverse[MOST_TRIANGLE];
-    double information[MOST * MOST] = {0}, spoiled[MOST * MOST], axes[MOST * MOST], values[MOST],
-                              total = 0;
+    double information[MOST * MOST] = {0}, spoiled[MOST * MOST], axes[MOST * MOST], values[MOST];
+    double total = 0;
     for (size_t i = 0; i < at(n, 0); i++)
         factor[i] = lanes_all(lanes_total(all->usual_covariance[i]));
     triangle_factor(factor, n);
@@ -77,7 +77,7 @@ evoke_status KERNEL(directions_find)(sampler *all, evoke_error *error)
     all->direction_count = 2 * all->levels * n;
     for (size_t i = 0; i < all->direction_count; i++) {
         const size_t e = i % n;
-        double standard[MOST];
+        double standard[MOST] = {0};
         for (size_t k = 0; k < n; k++)
             standard[k] = i / n % 2 ? axes[k * n + e] : k < e ? 0 : inverse[at(k, e)][0];
         all->directions[i].level = i / (2 * n);

@@ -48,5 +48,9 @@ def summary(case, rough):
     weights = special.softmax(logs - proposal.logpdf(points))
     means = weights @ points[:, :6]
     squares = (points[:, :6] - means) ** 2
-    columns = {"mean": means, "mcse": np.sqrt(weights**2 @ squares), "sd": np.sqrt(weights @ squares)}
+    columns = {
+        "mean": means,
+        "mcse": np.sqrt(weights**2 @ squares),
+        "sd": np.sqrt(weights @ squares),
+    }
     return pd.DataFrame(columns | {"ess": 1 / (weights @ weights)}, index=quantities("rw"))

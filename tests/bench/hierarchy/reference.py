@@ -71,7 +71,9 @@ def simulate():
 def main(cache):
     simulate()
     parts = {}
-    for case, plan in [(simulated(rule), PLAN) for rule in MEANS] + [(real("orl"), PLANS["orl"]["Stan"])]:
+    for case, plan in [(simulated(rule), PLAN) for rule in MEANS] + [
+        (real("orl"), PLANS["orl"]["Stan"])
+    ]:
         chains = cached_chains(cache, case, "Stan", plan)
         parts[case.name] = summary(case.rule, chains["draws"])
         print(f"{case.name}: {chains['divergences'].sum()} divergent transitions")
