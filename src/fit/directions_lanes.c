@@ -74,16 +74,17 @@ evoke_status KERNEL(directions_find)(sampler *all, evoke_error *error)
     gsl_vector_view sizes = gsl_vector_view_array(values, n);
     /* The axes are a rotation even if the search for them stops short. */
     (void)gsl_linalg_SV_decomp_jacobi(&whole.matrix, &turn.matrix, &sizes.vector);
-    all->direction_count = 2 * all->levels * n;
-    for (size_t i = 0; i < all->direction_count; i++) {
-        const size_t e = i % n;
-        double standard[MOST] = {0};
-        for (size_t k = 0; k < n; k++)
-            standard[k] = i / n % 2 ? axes[k * n + e] : k < e ? 0 : inverse[at(k, e)][0];
-        all->directions[i].level = i / (2 * n);
-        aim(all, factor, information, standard, &all->directions[i]);
-        total += all->directions[i].rate;
-    }
+    all->direction_count = 0;
+    for (size_t kind = 0; kind < 2 * all->levels; kind++)
+        for (size_t e = 0; e < n; e++) {
+            joint_direction *own = &all->directions[all->direction_count++];
+            double standard[MOST] = {0};
+            for (size_t k = 0; k < n; k++)
+                standard[k] = kind % 2 ? axes[k * n + e] : k < e ? 0 : inverse[at(k, e)][0];
+            own->level = kind / 2;
+            aim(all, factor, information, standard, own);
+            total += own->rate;
+        }
     for (size_t i = 0; i < all->direction_count; i++)
         all->directions[i].rate *= fmin(1, MOST_JOINT_RATE / total);
     return EVOKE_OK;
