@@ -86,6 +86,12 @@ static evoke_status read_column(const builder *array, node *at, double *column, 
                          node_count(at), array->rows, entries->what);
     if (at->kind != NODE_LIST && at->kind != NODE_MAP) {
         size_t index = 0;
+        double number = 0;
+        if (!replaces && at->text && !text_to_number(at->text, &number) &&
+            text_find_name(at->text, entries->names, entries->count) >= 0)
+            return REFUSE_AT(at, error,
+                             "a name alone is for probabilities; here it needs a %s, as in {%s: 1}",
+                             array->meaning == ARRAY_COUNTS ? "count" : "number", at->text);
         if (!replaces) {
             TRY(read_entry(array, at, column, error));
             numbers_fill(column, array->rows, *column);

@@ -389,6 +389,37 @@ static evoke_status match_participants(recordings *all, evoke_error *error)
     return EVOKE_OK;
 }
 
+/* A cell of the named column, if it has some and none is a number. */
+static const char *wordy_cell(const data_table *table, const char *name)
+{
+    const int column = table->rows ? table_find_named(table, name) : NO_COLUMN;
+    double number = 0;
+    for (size_t row = 0; column != NO_COLUMN && row < table->rows; row++)
+        if (text_to_number(table_text(table, row, column), &number))
+            return NULL;
+    return column == NO_COLUMN ? NULL : table_text(table, 0, column);
+}
+
+static evoke_status refuse_selection(const recordings *all, evoke_error *error)
+{
+    for (size_t i = 0; i < node_count(all->layout.select); i++) {
+        const node *wanted = node_at(all->layout.select, i);
+        if (!wanted->text || !strchr(wanted->text, ':'))
+            continue;
+        const char *cell =
+            wordy_cell(all->selects_rows[i] && all->files.count ? &all->files.items[0]->table
+                                                                : &all->participants.table,
+                       wanted->key);
+        if (cell)
+            return REFUSE_AT(
+                wanted, error,
+                "nobody is selected, since a range such as '%s' takes only numbers, and %s has "
+                "names such as '%s'; list them as 'a|b', or give a pattern with *",
+                wanted->text, wanted->key, cell);
+    }
+    return REFUSE_AT(all->layout.select, error, "nobody in the recordings is selected");
+}
+
 evoke_status recordings_load(recordings *all, const name_list *paths, const char *participants,
                              const char *by, evoke_error *error)
 {
@@ -417,6 +448,6 @@ evoke_status recordings_load(recordings *all, const name_list *paths, const char
     if (all->people.count)
         return all->of_bandit ? bandit_survey(all, error) : EVOKE_OK;
     return all->layout.select
-               ? REFUSE_AT(all->layout.select, error, "nobody in the recordings is selected")
+               ? refuse_selection(all, error)
                : REFUSE(error, "%s has no row that belongs to a trial", paths->items[0]);
 }

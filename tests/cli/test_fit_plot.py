@@ -122,6 +122,26 @@ def test_observed_choices_are_points_apart_from_the_band(made_up):
     assert (line - heights) / (line - heights[0]) * 0.9 == pytest.approx([0.9, 0.4, 0.15], abs=0.01)
 
 
+def test_a_plot_of_choices_says_which_is_the_stimulus_and_which_the_choice(made_up):
+    put("checks", curves([1, 2], ["nogo", "go"]))
+    assert "Stimulus 2: chose nogo" in words("choices")
+
+
+def test_an_effect_of_group_names_both_groups(made_up):
+    put("summary", [("first", "rate", group) for group in ("everybody", "well", "ill", "old")])
+    put("effects", [("first", "rate", f"group {group}", 1, 0, 2) for group in ("ill", "old")])
+    assert "ill − well old − well" in words("effects")
+
+
+def test_net_scores_are_those_of_the_groups_if_there_are_any(made_up):
+    kinds = [("learning", "learners"), ("group", "well"), ("group", "ill")]
+    rows = [(*kind, block, 5, block, 1) for kind in kinds for block in (1, 2)]
+    put("learning", rows, "kind group block n mean sem")
+    assert "ill (5)" in words("learning") and "learners" not in words("learning")
+    put("learning", rows[:2], "kind group block n mean sem")
+    assert "learners (5)" in words("learning")
+
+
 def test_many_stimuli_get_a_plot_each_and_say_if_some_are_left_out(made_up):
     put("checks", curves([f"cue{n}" for n in range(14)], "wxyz"))
     text = words("choices")

@@ -84,7 +84,8 @@ def test_groups_and_scores_go_inside_the_model(study):
         > found.loc["beta", "score"].bayes_factor
     )
     assert (found.rhat < 1.01).all() and (found.ess > 400).all()
-    assert "rw beta, group ill: -0." in told
+    assert "rw beta, group ill - well: -0." in told and "rw beta, group ill - well: d = -" in told
+    assert "FAILS" not in told and "(only" not in told and "favours no effect" not in told
 
     # The tables of d and rho, worked out again from the draws.
     index, draws = table("fit/draws/index.tsv"), np.load("fit/draws/rw.npy")
@@ -177,6 +178,49 @@ def test_awkward_people_and_scores():
     assert "leaves out 1 with no score, such as '2'" in fit(*common, "--design", "score")
     refused("fit", *common, "--design", "same", says="'same' is the same for everybody")
     refused("fit", save(trials[trials.subject < 2]), *RW, "--design", "1", says="needs 3 people")
+
+
+def test_the_summary_says_whom_each_column_is_for():
+    people = save(pd.DataFrame({"subject": range(6), "group": list("aaabbb")}), "people.csv")
+    told = fit(save(play(population(9))), *RW, "--participants", people)
+    assert "9 people" in told and "left out (only 6)" in told
+    assert "for the 6 in the hierarchy; the other columns are for all 9" in told
+
+
+def test_the_summary_lists_models_by_their_left_out_score():
+    """A slight habit pays for its parameter in a hierarchy, and not in each person's BIC."""
+    trials = play(population(16), trials=60)
+    last = trials.groupby("subject").choice.shift()
+    again = (np.random.default_rng(3).random(len(trials)) < 0.2) & last.notna().to_numpy()
+    trials.loc[again, "choice"] = last[again].astype(int).to_numpy()
+    told = fit(save(trials), "--model", "rw,rw-sticky,wsls", "--design", "1")
+    ranking = table("fit/ranking.tsv")
+    order = list(ranking.sort_values("loo_rank").model)
+    assert order != list(ranking.model)
+    assert [
+        word for line in told.splitlines() if "%" in line and (word := line.split()[0]) in order
+    ] == order
+
+
+def test_an_interval_that_its_bayes_factor_contradicts_is_marked():
+    options = ("--participants", "people.csv", "--design", "group", *sets(priors__effect=1000))
+    z = population(12)
+    z[6:, 1] -= 0.4
+    save(play(z))
+    save(pd.DataFrame({"subject": range(12), "group": list("aaaaaabbbbbb")}), "people.csv")
+    told = fit("choices.csv", *RW, *options)
+    found = effects().loc["beta", "group b"]
+    assert found.high < 0 and found.bayes_factor < 1
+    assert "which favours no effect" in told
+
+
+def test_the_summary_says_when_the_best_model_plays_unlike_the_people():
+    """Everybody takes the second arm in trials 9 to 16, whatever it paid."""
+    trials = play(population(12))
+    assert "FAILS" not in fit(save(trials), *RW)
+    trials.loc[(trials.groupby("subject").cumcount() // 8 == 1).to_numpy(), "choice"] = 2
+    told = fit(save(trials), *RW)
+    assert "rw FAILS ITS PREDICTIVE CHECKS" in told and "in the stretch to trial 16" in told
 
 
 @pytest.mark.slow

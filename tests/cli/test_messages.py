@@ -118,6 +118,19 @@ MISTAKES = [
         people("participants: who.csv, select: {age: [18, 35]}"),
         "nobody in the recordings is selected",
     ),
+    *(
+        (
+            f"fit c.csv --model ev --select subject={span}",
+            {"c.csv": "subject,choice,win,loss\nS1,1,100,0\nS2,4,100,0\n"},
+            f"a range such as '{span}' takes only numbers, and subject has names such as 'S1'",
+        )
+        for span in ("S1:S2", "1:2")
+    ),
+    (
+        "solve m.yaml",
+        {"m.yaml": TWO_CHOICES + "likelihood_counts: {felt: [{hand: a, gives: b}]}"},
+        "here it needs a count, as in {b: 1}",
+    ),
     (
         "fit c.csv --model ev --parameters p.csv",
         {"c.csv": CHOICES, "p.csv": "subject,w,a,c\n1,77,0,0\n"},

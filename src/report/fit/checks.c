@@ -4,12 +4,46 @@
 
 #include <math.h>
 
+/* A share is clearly missed if it is this far from the players', in their SDs and outright. With 20
+ * players, chance gives 5 SDs once in 10,000 shares. */
+static const double MISS_SDS = 5, MISS_SHARE = 0.05;
+
+typedef struct {
+    size_t shares, missed;
+    double widest;
+    const char *worst; /* in words */
+} check_misses;
+
 typedef struct {
     const struct fitting *fitting;
     const model_checks *checks;
     size_t model, sample;
     text_buffer *text;
+    check_misses *misses;
 } check_writer;
+
+/* Players who all agree have no SD, so it is at least that of as many independent choices. */
+static bool is_missed(check_share observed, evoke_summary predicted)
+{
+    const double gap = fabs(observed.hits / observed.chances - predicted.mean),
+                 least = sqrt(predicted.mean * (1 - predicted.mean) * observed.chances + 1) /
+                         observed.chances;
+    return gap > MISS_SHARE && gap > MISS_SDS * fmax(predicted.sd, least);
+}
+
+static const char *name_share(const check_writer *to, const char *check, const char *stimulus,
+                              const char *option, size_t last_trial)
+{
+    text_buffer text = {.pool = to->fitting->pool};
+    text_add(&text, "%s%s%s", check, option ? " of " : "", option ? option : "");
+    if (stimulus)
+        text_add(&text, " for '%s'", stimulus);
+    if (last_trial)
+        text_add(&text, " in the stretch to trial %zu", last_trial);
+    if (to->sample)
+        text_add(&text, ", in group %s", fit_sample_name(to->fitting, to->sample));
+    return text_string(&text);
+}
 
 /* The band holds 95% of replicated studies, taking them to be normal. */
 static void add_share(const check_writer *to, const char *check, const char *stimulus,
@@ -27,19 +61,31 @@ static void add_share(const check_writer *to, const char *check, const char *sti
     if (observed->chances == 0 || count < 2)
         return;
     const evoke_summary predicted = evoke_summarise(shares, count);
+    const double share = observed->hits / observed->chances;
     const size_t last_trial =
-        ((stretch + 1) * checks->longest + checks->stretches - 1) / checks->stretches;
+        stretch == SIZE_MAX
+            ? 0
+            : ((stretch + 1) * checks->longest + checks->stretches - 1) / checks->stretches;
     text_cell(to->text, to->fitting->models.items[to->model]->name);
     text_cell(to->text, fit_sample_name(to->fitting, to->sample));
     text_cell(to->text, check);
     text_cell(to->text, stimulus);
     text_cell(to->text, option);
     text_end_with(to->text,
-                  (double[]){stretch == SIZE_MAX ? NAN : (double)last_trial, observed->chances,
-                             observed->hits / observed->chances, predicted.mean,
-                             fmax(predicted.mean - 1.96 * predicted.sd, 0),
+                  (double[]){last_trial ? (double)last_trial : NAN, observed->chances, share,
+                             predicted.mean, fmax(predicted.mean - 1.96 * predicted.sd, 0),
                              fmin(predicted.mean + 1.96 * predicted.sd, 1)},
                   6);
+    to->misses->shares++;
+    if (!is_missed(*observed, predicted))
+        return;
+    to->misses->missed++;
+    if (fabs(share - predicted.mean) > to->misses->widest) {
+        to->misses->widest = fabs(share - predicted.mean);
+        to->misses->worst = pool_format(
+            to->fitting->pool, "%s: %.0f%% in people, %.0f%% in its players",
+            name_share(to, check, stimulus, option, last_trial), 100 * share, 100 * predicted.mean);
+    }
 }
 
 static void add_sample(const check_writer *to)
@@ -70,9 +116,16 @@ evoke_status fit_write_checks(struct fitting *fitting, evoke_error *error)
     const size_t empty = text.length;
     for (size_t model = 0; model < fitting->models.count; model++) {
         model_checks checks;
+        check_misses misses = {0};
         TRY(fit_check(fitting, model, &checks, error));
         for (size_t sample = 0; checks.shares && sample < fit_samples(fitting); sample++)
-            add_sample(&(check_writer){fitting, &checks, model, sample, &text});
+            add_sample(&(check_writer){fitting, &checks, model, sample, &text, &misses});
+        if (model == fitting->best && misses.missed)
+            TRY(fit_tell(
+                fitting, error,
+                "%s FAILS ITS PREDICTIVE CHECKS, so its parameters and effects may mislead. It "
+                "clearly misses %zu of %zu shares in checks.tsv.\n  The worst is %s.",
+                fitting->models.items[model]->name, misses.missed, misses.shares, misses.worst));
     }
     return text.length > empty ? folder_add(fitting->folder, "checks.tsv", &text, error) : EVOKE_OK;
 }

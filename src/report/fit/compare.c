@@ -169,10 +169,11 @@ static evoke_status compare_groups(const tested_parameter *at, size_t first, siz
     text_cell(&row, fit_sample_name(fitting, second));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         text_rounded(&row, numbers[i]);
+    /* The summary takes the earlier group from the later, as the effects above it do. */
     return add_test(table, &row,
-                    pool_format(fitting->pool, "%s, %s - %s: d = %s", label,
-                                fit_sample_name(fitting, first), fit_sample_name(fitting, second),
-                                format_number(fitting->pool, d.mean, 2)),
+                    pool_format(fitting->pool, "%s, group %s - %s: d = %s", label,
+                                fit_sample_name(fitting, second), fit_sample_name(fitting, first),
+                                format_number(fitting->pool, -d.mean, 2)),
                     p, error);
 }
 

@@ -52,6 +52,21 @@ static void index_draws(effect_tables *tables, const char *model, const char *ki
     text_end_row(&tables->index);
 }
 
+/* A term with what each of its factors is set against, as in "group ill - well". */
+static const char *name_contrast(const struct fitting *fitting, const design_term *term)
+{
+    text_buffer text = {.pool = fitting->pool};
+    for (size_t i = 0; i < term->count; i++) {
+        const design_variable *own = &fitting->design.variables.items[term->variables[i]];
+        text_add(&text, "%s%s", i ? " x " : "", own->name);
+        if (own->levels.count > 1)
+            text_add(&text, " %s%s - %s%s", term->count > 1 ? "(" : "",
+                     own->levels.items[term->levels[i]], own->levels.items[0],
+                     term->count > 1 ? ")" : "");
+    }
+    return text_string(&text);
+}
+
 static evoke_status add_effects(effect_tables *tables, size_t model, evoke_error *error)
 {
     struct fitting *fitting = tables->fitting;
@@ -65,23 +80,25 @@ static evoke_status add_effects(effect_tables *tables, size_t model, evoke_error
         evoke_mixing mixing;
         TRY(summarise(tables, own, evoke_posterior_effect(own->posterior, i % terms, i / terms),
                       &effect, &mixing, error));
+        const double factor = i % terms ? bayes_factor(effect, own->plan.priors.effect) : NAN;
         text_cell(&tables->effects, about->name);
         text_cell(&tables->effects, parameter);
         text_cell(&tables->effects, term);
         text_end_with(&tables->effects,
-                      (double[]){effect.mean, effect.low, effect.high,
-                                 i % terms ? bayes_factor(effect, own->plan.priors.effect) : NAN,
-                                 mixing.rhat, round(mixing.ess)},
+                      (double[]){effect.mean, effect.low, effect.high, factor, mixing.rhat,
+                                 round(mixing.ess)},
                       6);
         index_draws(tables, about->name, "effect", about->parameters[i % n].name,
                     fitting->design.terms.items[i / n].name);
         if (model == fitting->best && i % terms && (effect.low > 0 || effect.high < 0))
-            TRY(fit_tell(
-                fitting, error, "  %s %s, %s: %s (%s to %s), Bayes factor %s", about->name,
-                parameter, term, format_number(fitting->pool, effect.mean, 2),
-                format_number(fitting->pool, effect.low, 2),
-                format_number(fitting->pool, effect.high, 2),
-                format_number(fitting->pool, bayes_factor(effect, own->plan.priors.effect), 2)));
+            TRY(fit_tell(fitting, error, "  %s %s, %s: %s (%s to %s), Bayes factor %s%s",
+                         about->name, parameter,
+                         name_contrast(fitting, &fitting->design.terms.items[i % terms]),
+                         format_number(fitting->pool, effect.mean, 2),
+                         format_number(fitting->pool, effect.low, 2),
+                         format_number(fitting->pool, effect.high, 2),
+                         format_number(fitting->pool, factor, 2),
+                         factor < 1 ? ", which favours no effect" : ""));
     }
     return EVOKE_OK;
 }

@@ -36,7 +36,7 @@ static evoke_status write_scores(struct fitting *fitting, evoke_error *error)
 typedef struct {
     LIST(size_t) models;
     number_list scores, evidences; /* [person][model]; evidences are above the baseline's */
-    size_t people;
+    size_t people, held_out; /* the second have a left-out score; visits count apart in both */
     evoke_model_share *shares;
     struct left_out {
         size_t rank;
@@ -45,12 +45,12 @@ typedef struct {
 } contest;
 
 /* A person's score when left out, summed over their visits. The baseline learns nothing from
- * others. */
-static void gather_left_out(const struct fitting *fitting, const contest *entries, size_t entry,
-                            number_list *sums)
+ * others. Returns how many visits that is. */
+static size_t gather_left_out(const struct fitting *fitting, const contest *entries, size_t entry,
+                              number_list *sums)
 {
     const size_t model = entries->models.items[entry];
-    size_t people = 0;
+    size_t people = 0, visits = 0;
     numbers_fill(sums->items, sums->capacity, NAN);
     for (size_t person = 0; person < fitting->people.count; person++) {
         const person_fit *common = NULL;
@@ -62,6 +62,7 @@ static void gather_left_out(const struct fitting *fitting, const contest *entrie
             }
         if (!common || !complete)
             continue;
+        visits++;
         double *sum = &sums->items[fitting->design.owners[person]];
         *sum = (isnan(*sum) ? 0 : *sum) + (model == BASELINE
                                                ? common->baseline.log_evidence
@@ -71,6 +72,7 @@ static void gather_left_out(const struct fitting *fitting, const contest *entrie
         if (!isnan(sums->items[i]))
             sums->items[people++] = sums->items[i];
     sums->count = people;
+    return visits;
 }
 
 /* Only models whose chains converged take part. */
@@ -89,7 +91,7 @@ static evoke_status rank_left_out(const struct fitting *fitting, contest *entrie
             (struct left_out){0, own.count ? numbers_sum(own.items, own.count) : NAN, NAN, NAN};
         first = all[i].total > all[first].total ? i : first;
     }
-    gather_left_out(fitting, entries, first, &best);
+    entries->held_out = gather_left_out(fitting, entries, first, &best);
     for (size_t i = 0; i < entries->models.count; i++) {
         if (isnan(all[i].total))
             continue;
@@ -142,8 +144,9 @@ static evoke_summary summarise_entry(const contest *entries, const number_list *
     return evoke_summarise(values, entries->people);
 }
 
-static evoke_status add_rank(struct fitting *fitting, const contest *entries, size_t entry,
-                             size_t rank, double *values, text_buffer *text, evoke_error *error)
+/* Adds a row of the table, and returns the summary's. */
+static const char *add_rank(const struct fitting *fitting, const contest *entries, size_t entry,
+                            size_t rank, double *values, text_buffer *text)
 {
     memory_pool *pool = fitting->pool;
     const size_t count = entries->models.count;
@@ -178,36 +181,59 @@ static evoke_status add_rank(struct fitting *fitting, const contest *entries, si
     const char *behind =
         left_out->rank ? pool_format(pool, " %12.0f +- %.0f", left_out->difference, left_out->error)
                        : "";
-    APPEND(fitting->findings, pool,
-           pool_format(
-               pool, "%-14s %14s %8s %9zu %9ld%%%s", name, format_number(pool, score.mean, 3),
-               isnan(score.sd) ? "n/a" : format_number(pool, score.sd, 3), best,
-               lround(100 * share->frequency), left_out->rank == 1 ? "         best" : behind));
-    return EVOKE_OK;
+    return pool_format(
+        pool, "%-14s %14s %8s %9zu %9ld%%%s", name, format_number(pool, score.mean, 3),
+        isnan(score.sd) ? "n/a" : format_number(pool, score.sd, 3), best,
+        lround(100 * share->frequency), left_out->rank == 1 ? "         best" : behind);
+}
+
+/* In the order that picks the best model: by the left-out score, and then by the BIC score. */
+static evoke_status tell_ranking(struct fitting *fitting, const contest *entries,
+                                 const size_t *by_bic, const name_list *lines, evoke_error *error)
+{
+    const size_t count = entries->models.count;
+    const bool fewer = entries->held_out && entries->held_out < entries->people;
+    TRY(fit_tell(fitting, error, "%-14s %14s %8s %9s %10s%s%s",
+                 pool_format(fitting->pool, "%zu %s", entries->people,
+                             entries->people == 1 ? "person" : "people"),
+                 "mean BIC score", "sd", "best for", "frequency",
+                 fit_has_hierarchy(fitting) ? "     left out" : "",
+                 fewer ? pool_format(fitting->pool, " (only %zu)", entries->held_out) : ""));
+    for (size_t rank = 1; rank <= count + 1; rank++)
+        for (size_t i = 0; i < count; i++)
+            if (entries->left_out[by_bic[i]].rank == (rank <= count ? rank : 0))
+                APPEND(fitting->findings, fitting->pool, lines->items[i]);
+    TRY(fit_tell(fitting, error,
+                 "Higher is better: a BIC score is the baseline's BIC less the model's.%s",
+                 fit_has_hierarchy(fitting) ? " 'Left out' is in nats behind the best, for people "
+                                              "left out of the hierarchy one at a time."
+                                            : ""));
+    return fewer ? fit_tell(fitting, error,
+                            "'Left out' and any effects are for the %zu in the hierarchy; the "
+                            "other columns are for all %zu.",
+                            entries->held_out, entries->people)
+                 : EVOKE_OK;
 }
 
 evoke_status fit_write_ranking(struct fitting *fitting, evoke_error *error)
 {
     contest entries = {0};
+    name_list lines = {0};
     double *values, *means;
+    size_t *by_bic;
     TRY(enter_contest(fitting, &entries, error));
     if (entries.people == 0)
         return write_scores(fitting, error);
     TRY(rank_left_out(fitting, &entries, error));
     ALLOCATE(values, fitting->pool, entries.people);
     ALLOCATE(means, fitting->pool, entries.models.count);
+    ALLOCATE(by_bic, fitting->pool, entries.models.count);
     for (size_t i = 0; i < entries.models.count; i++)
         means[i] = summarise_entry(&entries, &entries.scores, i, values).mean;
     text_buffer text = fit_table(
         fitting->pool, "model rank parameters people summed_score mean_score sem best_for "
                        "mean_log_bayes_factor frequency exceedance protected_exceedance loo_rank "
                        "loo loo_difference loo_difference_se");
-    APPEND(fitting->findings, fitting->pool,
-           pool_format(fitting->pool, "%-14s %14s %8s %9s %10s%s",
-                       pool_format(fitting->pool, "%zu %s", entries.people,
-                                   entries.people == 1 ? "person" : "people"),
-                       "mean BIC score", "sd", "best for", "frequency",
-                       fit_has_hierarchy(fitting) ? "     left out" : ""));
     const bool beaten =
         entries.models.items[numbers_largest(means, entries.models.count)] != BASELINE;
     size_t best = 1;
@@ -220,13 +246,11 @@ evoke_status fit_write_ranking(struct fitting *fitting, evoke_error *error)
     for (size_t rank = 1; rank <= entries.models.count; rank++) {
         const size_t entry = numbers_largest(means, entries.models.count);
         means[entry] = -INFINITY;
-        TRY(add_rank(fitting, &entries, entry, rank, values, &text, error));
+        by_bic[rank - 1] = entry;
+        const char *line = add_rank(fitting, &entries, entry, rank, values, &text);
+        APPEND(lines, fitting->pool, line);
     }
-    TRY(fit_tell(fitting, error,
-                 "Higher is better: a BIC score is the baseline's BIC less the model's.%s",
-                 fit_has_hierarchy(fitting) ? " 'Left out' is in nats behind the best, for people "
-                                              "left out of the hierarchy one at a time."
-                                            : ""));
+    TRY(tell_ranking(fitting, &entries, by_bic, &lines, error));
     if (!beaten && entries.left_out->rank <= 1)
         APPEND(fitting->findings, fitting->pool,
                "The baseline wins: constant probabilities of choice score higher than any model.");

@@ -99,6 +99,14 @@ static name_list telling_options(row_set rows)
     return options;
 }
 
+/* A bare number would not say what it is. */
+static const char *name_stimulus(const plotter *from, const char *stimulus)
+{
+    const char *label = plot_label(from, stimulus);
+    double number = 0;
+    return text_to_number(label, &number) ? pool_format(from->pool, "Stimulus %s", label) : label;
+}
+
 /* A plot for each option of each stimulus; or, if those are too many, for each stimulus. */
 evoke_status panel_choices(plotter *from, evoke_panel *panel, evoke_error *error)
 {
@@ -114,14 +122,15 @@ evoke_status panel_choices(plotter *from, evoke_panel *panel, evoke_error *error
         .x = {.label = "Trial", .whole = true}, .y.label = "Share of choices", .own_legend = true};
     for (size_t s = 0; s < count; s++) {
         const row_set own = rows_where(shown.rows, "stimulus", stimuli.items[s]);
-        const char *stimulus = stimuli.count > 1 ? plot_label(from, stimuli.items[s]) : NULL;
+        const char *stimulus = stimuli.count > 1 ? name_stimulus(from, stimuli.items[s]) : NULL;
         const name_list options = telling_options(own);
         if (plots > MOST_PLOTS)
             add_by_option(from, panel, &shown, own, stimulus);
         for (size_t i = 0; plots <= MOST_PLOTS && i < options.count; i++)
             add_by_group(from, panel, &shown, rows_where(own, "option", options.items[i]),
                          pool_format(from->pool, "%s%s%s", stimulus ? stimulus : "",
-                                     stimulus ? ": " : "", plot_label(from, options.items[i])));
+                                     stimulus ? ": chose " : "",
+                                     plot_label(from, options.items[i])));
     }
     if (count < stimuli.count)
         panel->title =

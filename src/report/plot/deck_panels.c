@@ -1,7 +1,7 @@
 /* The gambling task's net scores, and its choices predicted one step ahead. */
 #include "report/plot/fit_models.h"
 
-static void add_learning(plotter *from, row_set rows, size_t first_colour, evoke_panel *panel)
+static void add_learning(plotter *from, row_set rows, evoke_panel *panel)
 {
     const name_list groups = rows_distinct(rows, "group");
     evoke_plot plot = {.y_rules = &FIT_ZERO, .y_rule_count = 1};
@@ -12,7 +12,7 @@ static void add_learning(plotter *from, row_set rows, size_t first_colour, evoke
             &(series_columns){.x = "block", .y = "mean", .spread = "sem", .mark = EVOKE_MARKED},
             pool_format(from->pool, "%s (%s)", plot_label(from, groups.items[i]),
                         rows_text(own, 0, "n")),
-            plot_colour(from, groups.items[i], first_colour + i));
+            plot_colour(from, groups.items[i], i));
     }
     panel_add_plot(from, panel, &plot);
 }
@@ -22,13 +22,9 @@ evoke_status panel_learning(plotter *from, evoke_panel *panel, evoke_error *erro
     row_set rows;
     TRY(plot_rows(from, "learning.tsv", &rows, error));
     const row_set groups = rows_where(rows, "kind", "group");
-    *panel = (evoke_panel){.x = {.label = "Block", .whole = true},
-                           .y.label = "Net score",
-                           .width = groups.count ? 2 : 1,
-                           .own_legend = true};
-    add_learning(from, rows_where(rows, "kind", "learning"), rows_distinct(groups, "group").count,
-                 panel);
-    add_learning(from, groups, 0, panel);
+    *panel = (evoke_panel){
+        .x = {.label = "Block", .whole = true}, .y.label = "Net score", .own_legend = true};
+    add_learning(from, groups.count ? groups : rows_where(rows, "kind", "learning"), panel);
     return EVOKE_OK;
 }
 

@@ -62,7 +62,7 @@ static evoke_status offer_all(panel_choice *choice, evoke_error *error)
     TRY(offer(choice, "choices", NULL, true, error));
     TRY(offer(choice, "predicted", NULL, !find_placed(choice, "choices"), error));
     TRY(offer(choice, "learning", NULL, true, error));
-    TRY(offer(choice, "wins", NULL, !find_placed(choice, "learning"), error));
+    TRY(offer(choice, "wins", NULL, true, error));
     TRY(offer(choice, "staying", NULL, true, error));
     TRY(offer(choice, "estimates", NULL, recovery.count == 0, error));
     TRY(offer(choice, "recovery", NULL, true, error));

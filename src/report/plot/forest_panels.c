@@ -115,6 +115,24 @@ static evoke_status add_lines(plotter *from, row_set rows, const char *model, bo
     return EVOKE_OK;
 }
 
+/* If the term is a group's, it is set against the one group that has no term. */
+static const char *name_groups(const plotter *from, row_set effects, name_list groups,
+                               const char *term)
+{
+    const char *own = NULL, *reference = NULL;
+    for (size_t i = 0; i < groups.count; i++) {
+        const char *name = pool_format(from->pool, "group %s", groups.items[i]);
+        if (strcmp(name, term) == 0)
+            own = groups.items[i];
+        else if (!reference && rows_where(effects, "term", name).count == 0)
+            reference = groups.items[i];
+    }
+    return own && reference && plot_label(from, term) == term
+               ? pool_format(from->pool, "%s \u2212 %s", plot_label(from, own),
+                             plot_label(from, reference))
+               : term;
+}
+
 static const char *term_title(const plotter *from, row_set scores, const char *term)
 {
     return rows_where(scores, "score", term).count
@@ -125,11 +143,12 @@ static const char *term_title(const plotter *from, row_set scores, const char *t
 evoke_status panel_effects(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     const series_columns columns = {.x = "mean", .low = "low", .high = "high"};
-    row_set rows, scores;
+    row_set rows, scores, summary;
     name_list models;
     effect_lines lines = {0};
     TRY(plot_rows(from, "effects.tsv", &rows, error));
     TRY(plot_rows(from, "correlations.tsv", &scores, error));
+    TRY(plot_rows(from, "summary.tsv", &summary, error));
     TRY(fit_shown_models(from, rows, true, &models, error));
     for (size_t i = 0; i < models.count; i++)
         TRY(add_lines(from, rows_where(rows, "model", models.items[i]), models.items[i],
@@ -146,7 +165,9 @@ evoke_status panel_effects(plotter *from, evoke_panel *panel, evoke_error *error
             TRY(add_point(from, &points, i, rows_where(lines.rows.items[i], "term", terms.items[t]),
                           &columns, error));
         add_forest(from, panel, &points,
-                   (evoke_plot){.title = term_title(from, scores, terms.items[t]),
+                   (evoke_plot){.title = term_title(from, scores,
+                                                    name_groups(from, rows, fit_groups_of(summary),
+                                                                terms.items[t])),
                                 .y_rules = lines.rules.items,
                                 .y_rule_count = lines.rules.count});
     }

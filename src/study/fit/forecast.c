@@ -5,13 +5,15 @@
 #include <math.h>
 #include <omp.h>
 
-enum { POINTS = 3 * EVOKE_CHAINS, MOST_TRIED = 2 };
+enum { BATCHES = 3, POINTS = BATCHES * EVOKE_CHAINS, MOST_TRIED = 2 };
 
+/* The quickest batch counts, since the first also pays for memory and tables that the rest reuse.
+ */
 static evoke_status time_point(const struct fitting *fitting, fit_case which, memory_pool *pool,
                                double *seconds, evoke_error *error)
 {
     const evoke_choice_model *about = fitting->models.items[which.model];
-    double points[POINTS * EVOKE_MOST_PARAMETERS], logliks[POINTS];
+    double points[POINTS * EVOKE_MOST_PARAMETERS], logliks[EVOKE_CHAINS];
     evoke_random random = fit_stream(fitting, which, DRAWS_SEARCH);
     evoke_score *score = NULL;
     TRY(fit_score(fitting, fit_at(fitting, which.model, which.person)->chooser,
@@ -20,11 +22,14 @@ static evoke_status time_point(const struct fitting *fitting, fit_case which, me
         const evoke_parameter *range = &about->parameters[i % about->dimensions];
         points[i] = range->lower + (range->upper - range->lower) * evoke_random_uniform(&random);
     }
-    const double start = omp_get_wtime();
-    const evoke_status status =
-        score->objective.evaluate(score->objective.context, points, POINTS, logliks, error);
-    *seconds = (omp_get_wtime() - start) / POINTS;
-    return status;
+    *seconds = INFINITY;
+    for (size_t first = 0; first < POINTS; first += EVOKE_CHAINS) {
+        const double start = omp_get_wtime();
+        TRY(score->objective.evaluate(score->objective.context, points + first * about->dimensions,
+                                      EVOKE_CHAINS, logliks, error));
+        *seconds = fmin(*seconds, (omp_get_wtime() - start) / EVOKE_CHAINS);
+    }
+    return EVOKE_OK;
 }
 
 static const char *in_words(memory_pool *pool, double seconds)
