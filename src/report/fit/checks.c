@@ -120,12 +120,14 @@ evoke_status fit_write_checks(struct fitting *fitting, evoke_error *error)
         TRY(fit_check(fitting, model, &checks, error));
         for (size_t sample = 0; checks.shares && sample < fit_samples(fitting); sample++)
             add_sample(&(check_writer){fitting, &checks, model, sample, &text, &misses});
-        if (model == fitting->best && misses.missed)
-            TRY(fit_tell(
-                fitting, error,
-                "%s FAILS ITS PREDICTIVE CHECKS, so its parameters and effects may mislead. It "
-                "clearly misses %zu of %zu shares in checks.tsv.\n  The worst is %s.",
-                fitting->models.items[model]->name, misses.missed, misses.shares, misses.worst));
+        if (model != fitting->best || misses.missed == 0)
+            continue;
+        TRY(fit_tell(fitting, error,
+                     "%s FAILS ITS PREDICTIVE CHECKS, so its parameters and effects may mislead.",
+                     fitting->models.items[model]->name));
+        TRY(fit_tell(fitting, error,
+                     "  It clearly misses %zu of %zu shares in checks.tsv; most of all %s.",
+                     misses.missed, misses.shares, misses.worst));
     }
     return text.length > empty ? folder_add(fitting->folder, "checks.tsv", &text, error) : EVOKE_OK;
 }
