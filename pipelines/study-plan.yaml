@@ -33,6 +33,6 @@ scanner: {tsnr: 200, autocorrelation: 0.5, drift_percent: 1}
 
 power:
   minutes: [5, 10, 20]        # each is rounded up to whole blocks
-  reference_minutes: 10       # where the gap is calibrated, and the assumptions are varied
+  # reference_minutes: 10     # where the gap is calibrated, and the assumptions are varied
   pairs: 2000                 # simulated; four times as many halve the Monte Carlo intervals
   vary: {behaviour_d: [0.115, 0.588], snr: [0.1, 1], tsnr: [90]}

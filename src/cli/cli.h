@@ -41,6 +41,8 @@ typedef struct {
 #define OPTIONS_PLAN                                                                               \
     {"--effect", "MEASURE=D", "set the gap between the groups to give a measure this d"},          \
         {"--behaviour-d", "D", "the same for the total reward, by sensitivity alone"},             \
+        {"--reference-minutes", "M",                                                               \
+         "where that d holds (default: power's one length, or the task's)"},                       \
         {"--people-from", "DIR", "draw people, and their groups, from a hierarchical fit"},        \
         {"--noise-from", "DIR", "take noise and spread from a result of `evoke validate`"},        \
         {"--noise-signal", "NAME", "which of its signals"},                                        \

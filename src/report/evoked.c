@@ -93,7 +93,9 @@ static void write_signal(const group_responses *own, bool on_scalp, size_t index
             text_cell(text, own->group->name);
             text_cell(text, contrast.name);
             text_end_with(text,
-                          (double[]){((double)point - zero) * step, summary.mean, summary.sem}, 3);
+                          (double[]){((double)point - zero) * step, summary.mean, summary.sem,
+                                     (double)summary.n},
+                          4);
         }
     }
 }
@@ -137,28 +139,30 @@ static void write_topography(const group_responses *own, const planned_measure *
 {
     const study_circuit *circuit = &own->study->circuit;
     for (size_t e = 0; e < circuit->eeg.electrodes.count; e++) {
-        double row[3] = {NAN, NAN, NAN};
+        double row[4] = {NAN, NAN, NAN, NAN};
         for (size_t i = 0; i < EVOKE_SITES; i++)
             if (text_same_name(evoke_site_at(i)->name, circuit->eeg.electrodes.items[e]))
                 project(evoke_site_at(i), row);
         for (size_t point = measure->window[0]; point < measure->window[1]; point++)
             add_potential(own, e, circuit->contrasts.items[measure->contrast], point,
                           1 / (double)(measure->window[1] - measure->window[0]));
-        row[2] = take_summary(own).mean;
+        const evoke_summary summary = take_summary(own);
+        row[2] = summary.mean;
+        row[3] = (double)summary.n;
         text_cell(text, measure->name);
         text_cell(text, own->group->name);
         text_cell(text, circuit->eeg.electrodes.items[e]);
-        text_end_with(text, row, 3);
+        text_end_with(text, row, 4);
     }
 }
 
 typedef struct {
     text_buffer evoked, topography;
-    double *maps; /* [group][contrast][region] */
+    evoke_summary *maps; /* [group][contrast][region] */
 } circuit_tables;
 
 static evoke_status report_group(group_responses *own, const group_results *results,
-                                 circuit_tables *tables, double *map, evoke_error *error)
+                                 circuit_tables *tables, evoke_summary *map, evoke_error *error)
 {
     const study_circuit *circuit = &own->study->circuit;
     TRY(fetch(own, results, error));
@@ -170,13 +174,13 @@ static evoke_status report_group(group_responses *own, const group_results *resu
         const time_course *betas = &own->betas[i % circuit->regions.count];
         if (betas->count)
             add_point(own, betas, circuit->contrasts.items[i / circuit->regions.count], 0, 1);
-        map[i] = betas->count ? take_summary(own).mean : NAN;
+        map[i] = betas->count ? take_summary(own) : (evoke_summary){.mean = NAN};
     }
     return pool_check(own->pool, error);
 }
 
 /* After the groups comes the first less the second. */
-static void write_brain(const struct study *study, const double *maps, text_buffer *text)
+static void write_brain(const struct study *study, const evoke_summary *maps, text_buffer *text)
 {
     const study_circuit *circuit = &study->circuit;
     const study_group *groups = study->groups.items;
@@ -185,7 +189,9 @@ static void write_brain(const struct study *study, const double *maps, text_buff
     for (size_t g = 0; g < count + (count > 1); g++)
         for (size_t i = 0; i < size; i++) {
             const circuit_region *region = &circuit->regions.items[i % circuit->regions.count];
-            const double mean = g < count ? maps[g * size + i] : maps[i] - maps[size + i];
+            const double mean = g < count ? maps[g * size + i].mean
+                                          : maps[i].mean - maps[size + i].mean,
+                         n = g < count ? (double)maps[g * size + i].n : NAN;
             for (size_t k = 0; !isnan(mean) && k < region->spheres; k++) {
                 const double *at = region->centres[k];
                 text_cell(text, circuit->contrasts.items[i / circuit->regions.count].name);
@@ -193,7 +199,7 @@ static void write_brain(const struct study *study, const double *maps, text_buff
                                           : pool_format(text->pool, "%s - %s", groups[0].name,
                                                         groups[1].name));
                 text_cell(text, region->name);
-                text_end_with(text, (double[]){at[0], at[1], at[2], region->radius, mean}, 5);
+                text_end_with(text, (double[]){at[0], at[1], at[2], region->radius, mean, n}, 6);
             }
         }
 }
@@ -238,10 +244,11 @@ evoke_status circuit_report(const struct study *study, const group_results *resu
     }
     write_brain(study, tables.maps, &brain);
     write_lead_field(&study->circuit, &field);
-    TRY(add_table(folder, "evoked.tsv", "signal group condition time mean sem", &tables.evoked,
+    TRY(add_table(folder, "evoked.tsv", "signal group condition time mean sem n", &tables.evoked,
                   error));
-    TRY(add_table(folder, "topography.tsv", "measure group electrode x y mean", &tables.topography,
-                  error));
+    TRY(add_table(folder, "topography.tsv", "measure group electrode x y mean n",
+                  &tables.topography, error));
     TRY(add_table(folder, "lead_field.tsv", "electrode region microvolts", &field, error));
-    return add_table(folder, "brain.tsv", "contrast group region x y z radius mean", &brain, error);
+    return add_table(folder, "brain.tsv", "contrast group region x y z radius mean n", &brain,
+                     error);
 }

@@ -282,7 +282,10 @@ evoke_status study_write_methods(const struct study *study, const result_folder 
                 ? "the paired t test, since simulated groups shared the task's random draws (d is "
                   "that of the pairs' differences; recorded people were compared by Welch's t test)"
                 : "Welch's t test",
-            swept ? ", uncorrected" : " with Holm's correction");
+            swept                           ? ", uncorrected"
+            : study->circuit.measures.count ? " with Holm's correction over the planned measures, "
+                                              "and separately over the others"
+                                            : " with Holm's correction");
     if (study->groups.count > 1 && study->permutations)
         text_add(&text,
                  "Time courses were compared by two-sided cluster permutation tests (Maris and "

@@ -141,22 +141,62 @@ evoke_status results_measure(memory_pool *pool, const group_results *results, si
     return EVOKE_OK;
 }
 
+/* The engine adds e^-16, or 1.1e-7, before it takes a logarithm of a probability. */
+static bool differ(double a, double b)
+{
+    return fabs(a - b) > 1e-6 * fmax(1, fabs(a));
+}
+
+void results_level(agent_values a, agent_values b, bool paired)
+{
+    double first = NAN;
+    for (size_t i = 0; i < a.count && isnan(first); i++)
+        first = a.values[i * a.stride];
+    for (int levelling = 0; levelling < 2; levelling++)
+        for (size_t i = 0; i < a.count + b.count; i++) {
+            const size_t agent = i < a.count ? i : i - a.count;
+            double *own = i < a.count ? &a.values[agent * a.stride] : &b.values[agent * b.stride];
+            const double other = paired ? a.values[agent * a.stride] : first;
+            if (differ(other, *own))
+                return;
+            if (levelling && isfinite(other + *own))
+                *own = other;
+        }
+}
+
+static void level_lists(number_list values[2], bool paired)
+{
+    results_level((agent_values){values[0].items, values[0].count, 1},
+                  (agent_values){values[1].items, values[1].count, 1}, paired);
+}
+
+evoke_status results_pair_up(memory_pool *pool, const participant_summary *const agents[2],
+                             const char *const names[2], size_t count, number_list values[2],
+                             evoke_error *error)
+{
+    values[0] = values[1] = (number_list){0};
+    for (size_t i = 0; i < count; i++) {
+        const double pair[] = {summary_measure(&agents[0][i], names[0]),
+                               summary_measure(&agents[1][i], names[1])};
+        for (size_t k = 0; k < 2 && isfinite(pair[0] + pair[1]); k++)
+            APPEND(values[k], pool, pair[k]);
+    }
+    level_lists(values, true);
+    return EVOKE_OK;
+}
+
 evoke_status results_to_compare(const struct study *study, const group_results *results, size_t a,
                                 size_t b, const char *name, number_list values[2],
                                 evoke_error *error)
 {
     const size_t agents[] = {study->groups.items[a].agents, study->groups.items[b].agents};
-    if (!study_pairs(study, a, b)) {
-        TRY(results_measure(study->pool, &results[a], agents[0], name, &values[0], error));
-        return results_measure(study->pool, &results[b], agents[1], name, &values[1], error);
-    }
-    values[0] = values[1] = (number_list){0};
-    for (size_t i = 0; i < smaller(agents[0], agents[1]); i++) {
-        const double pair[] = {summary_measure(&results[a].agents[i], name),
-                               summary_measure(&results[b].agents[i], name)};
-        for (size_t k = 0; k < 2 && isfinite(pair[0] + pair[1]); k++)
-            APPEND(values[k], study->pool, pair[k]);
-    }
+    if (study_pairs(study, a, b))
+        return results_pair_up(
+            study->pool, (const participant_summary *[]){results[a].agents, results[b].agents},
+            (const char *[]){name, name}, smaller(agents[0], agents[1]), values, error);
+    TRY(results_measure(study->pool, &results[a], agents[0], name, &values[0], error));
+    TRY(results_measure(study->pool, &results[b], agents[1], name, &values[1], error));
+    level_lists(values, false);
     return EVOKE_OK;
 }
 

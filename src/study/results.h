@@ -70,6 +70,23 @@ EVOKE_CHECKED evoke_status results_measure(memory_pool *pool, const group_result
                                            size_t agents, const char *name, number_list *values,
                                            evoke_error *error);
 
+/* One value of each of a group's agents, `stride` apart. */
+typedef struct {
+    double *values;
+    size_t count, stride;
+} agent_values;
+
+/* If no value differs from its partner, or unpaired from the others, by more than the engine's
+ * floors leave, makes them equal: a test sees only the values, and would find those remains
+ * significant. */
+void results_level(agent_values a, agent_values b, bool paired);
+
+/* Two measures of two lists of agents, from the pairs that have both. */
+EVOKE_CHECKED evoke_status results_pair_up(memory_pool *pool,
+                                           const participant_summary *const agents[2],
+                                           const char *const names[2], size_t count,
+                                           number_list values[2], evoke_error *error);
+
 /* The values of a measure in two groups: of whole pairs, in order, if the groups are paired. */
 EVOKE_CHECKED evoke_status results_to_compare(const struct study *study,
                                               const group_results *results, size_t a, size_t b,

@@ -277,7 +277,7 @@ def test_a_planned_measure_is_labelled_with_its_own_name_and_unit(pipeline):
     look = sets(panels="[{panel: people, measure: reward_positivity}]")
     evoke("plot", run(pipeline), *look, "-o", "a.pdf")
     words = subprocess.check_output(["pdftotext", "a.pdf", "-"], text=True)
-    assert "Reward positivity (µV)" in " ".join(words.split())
+    assert "reward positivity (µV)" in " ".join(words.split())
 
 
 def test_a_rest_after_each_epoch():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import NO_FIGURES, ROOT, evoke, refused, run, sets, table, tables_of, write
+from support import NO_FIGURES, ROOT, call, evoke, refused, run, sets, table, tables_of, write
 
 AS_PLANNED = {"power__vary__gap": "[]", "power__vary__spread": "[]"}
 SHORT = ("--trials", 16, "--pairs", 1500, "--participants", "30,60")
@@ -189,6 +189,33 @@ def test_a_published_d_sets_the_gap():
     np.testing.assert_allclose(groups_of(given), groups_of(plan), atol=1e-9)
 
 
+def test_a_d_holds_at_the_only_length_or_where_it_is_told_to():
+    def plan(folder, *more):
+        options = ("--effect", "reward_positivity=0.25", "--pairs", 1000, *NO_FIGURES)
+        settings = sets(task__trials=8, **CLEAR)
+        said = evoke("power", "doors", "-o", folder, *options, *settings, *more).stderr
+        return said, table(f"{folder}/needed.tsv").effect, table(f"{folder}/calibration.tsv")
+
+    said, effects, steps = plan("one", "--minutes", 3)
+    assert effects[0] == pytest.approx(0.25, abs=0.04)
+    assert "a d of 0.25 at 31 trials, 3 min" in said
+    assert tables_of(power("one/run.json", folder="again")) == tables_of("one")
+    said, effects, own = plan("two", "--trials", "8,31")
+    assert effects[0] == pytest.approx(0.25, abs=0.04) and "a d of 0.25 at 8 trials" in said
+    assert own.gap.iloc[-1] > 1.1 * steps.gap.iloc[-1]
+    assert plan("told", "--trials", "8,31", "--reference-minutes", 3)[2].equals(steps)
+    rows = Path("one/methods.md").read_text().splitlines()
+    (row,) = (row for row in rows if row.startswith("| `reward_sensitivity`, second"))
+    assert row.endswith("| set to give that d |")
+
+
+def test_calibration_that_is_stuck_says_so_once():
+    options = ("--effect", "reward_positivity=9", "--minutes", 1, "--pairs", 10)
+    said = call("power", "doors", *options).stderr
+    assert "9 is out of reach at 1 minutes" in said
+    assert said.count("reward_sensitivity 0 against 1") == 1
+
+
 @pytest.mark.parametrize(
     ("pipeline", "settings", "layout"),
     [
@@ -261,6 +288,9 @@ def test_noise_from_a_validation():
     assert a.std() / a.mean() == pytest.approx(expected, rel=0.08)
     assert "our own recordings" in (plan / "methods.md").read_text()
     assert tables_of(power(plan / "run.json", folder="again")) == tables_of(plan)
+    assert "in everybody" not in (plan / "methods.md").read_text()
+    wide = power("doors", *lab[:6], "--pairs", 10, folder="wide", agent__sensitivity__sd_ln=1)
+    assert "| `eeg_gain`, first group | 1 in everybody |" in (wide / "methods.md").read_text()
     refused("power", "doors", "--noise-from", "lab", says="name one with --noise-signal")
     refused("power", "doors", *lab[:3], "flat", says="too uncertain")
     refused("power", "mid", *lab[:4], says="a validation of EEG amplitudes")
@@ -325,6 +355,7 @@ def test_people_with_no_value_count_as_dropout():
         (["--score", "sensitivty"], "did you mean 'sensitivity'"),
         (["--score-r", "0.3"], "there is no --score"),
         (["--noise-signal", "uv"], "there is no --noise-from"),
+        (["--reference-minutes", "5"], "give --effect"),
         (["--dropout", "10"], "out of range"),
         (sets(power__varied_pairs=20), "the first of the pool's 10 pairs"),
         (["--effect", "reward_positivity=9"], "9 is out of reach"),

@@ -250,6 +250,7 @@ def power(
     participants: Sequence[int] | None = None,
     effect: Mapping[str, float] | None = None,
     behaviour_d: float | None = None,
+    reference_minutes: float | None = None,
     people_from: StrPath | None = None,
     noise_from: StrPath | None = None,
     noise_signal: str | None = None,
@@ -266,10 +267,12 @@ def power(
 ) -> Result:
     """Finds how many people a study needs, and for how long, and how reliable its measures are.
 
-    `effect={"reward_positivity": 0.35}` sets the gap between the groups from a published d.
+    `effect={"reward_positivity": 0.35}` sets the gap between the groups from a published d, which
+    holds at `reference_minutes`, or else at the only length asked for, or else at the task's own.
     `people_from` is a hierarchical result of `fit`, and `noise_from` one of `validate`. `settings`
     are as for `run`."""
     options = _planned(effect, shard, behaviour_d=behaviour_d, people_from=people_from)
+    options += as_options(reference_minutes=reference_minutes)
     options += as_options(
         measure=measure, trials=trials, minutes=minutes, participants=participants
     )
@@ -290,6 +293,7 @@ def design(
     payout: float | None = None,
     effect: Mapping[str, float] | None = None,
     behaviour_d: float | None = None,
+    reference_minutes: float | None = None,
     people_from: StrPath | None = None,
     noise_from: StrPath | None = None,
     noise_signal: str | None = None,
@@ -309,6 +313,7 @@ def design(
     `vary` gives each key its values, as in `{"trials": "most", "odds": [0.3, 0.5]}`. The winner is
     the pipeline design.yaml in the result's folder. The rest is as for `power`."""
     options = _planned(effect, shard, behaviour_d=behaviour_d, people_from=people_from)
+    options += as_options(reference_minutes=reference_minutes)
     for key, values in (vary or {}).items():
         listed = values if isinstance(values, str) else as_json(list(values))[1:-1]
         options.append(("--vary", f"{key}={listed}"))

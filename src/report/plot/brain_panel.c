@@ -89,11 +89,25 @@ static void name_regions(const plotter *from, evoke_spot *spots, const char **re
     }
 }
 
+/* `group` is one group, or the first less the second. */
+static const char *name_map(plotter *from, row_set contrast, const char *group)
+{
+    name_list groups = {.items = &group, .count = 1};
+    if (from->groups.count > 1 && text_find_name(group, from->groups.items, from->groups.count) < 0)
+        groups = (name_list){.items = from->groups.items, .count = 2};
+    return plot_with_n(from,
+                       pool_format(from->pool, "%s: %s",
+                                   plot_name(from, rows_text(contrast, 0, "contrast")),
+                                   plot_name(from, group)),
+                       contrast, &groups);
+}
+
 evoke_status panel_brain(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     row_set rows;
     TRY(plot_rows(from, "brain.tsv", &rows, error));
-    rows = chosen_group(from, plot_chosen(from, rows, "contrast"));
+    const row_set contrast = plot_chosen(from, rows, "contrast");
+    rows = chosen_group(from, contrast);
     rows = rows_between(rows_between(rows, "x", -80, 80), "y", -115, 80);
     rows = rows_between(rows_between(rows, "z", -80, 90), "radius", 0, 100);
     const double *mni[] = {rows_numbers(rows, "x"), rows_numbers(rows, "y"),
@@ -131,9 +145,7 @@ evoke_status panel_brain(plotter *from, evoke_panel *panel, evoke_error *error)
 
     evoke_plot plot = {.spots = spots, .spot_count = count};
     TRY(add_outlines(from, &plot, error));
-    *panel = (evoke_panel){.title = pool_format(from->pool, "%s: %s",
-                                                plot_name(from, rows_text(rows, 0, "contrast")),
-                                                plot_name(from, rows_text(rows, 0, "group"))),
+    *panel = (evoke_panel){.title = name_map(from, contrast, rows_text(rows, 0, "group")),
                            .x = {.least = -6, .most = 507, .hidden = true},
                            .y = {.least = -98, .most = 98, .hidden = true},
                            .colour.label = "BOLD (%)",

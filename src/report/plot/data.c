@@ -210,6 +210,30 @@ void plot_add_others(plotter *from, evoke_plot *plot, row_set rows, const series
                         several ? plot_group_colour(from, others.items[i]) : PLOT_INK);
 }
 
+const char *plot_with_n(plotter *from, const char *text, row_set rows, const name_list *groups)
+{
+    row_set agents;
+    evoke_error unused; /* plot_open has read the table */
+    if (!rows_numbers(rows, "n") || plot_rows(from, "agents.tsv", &agents, &unused) != EVOKE_OK)
+        return text;
+    const name_list shown = groups ? *groups : rows_distinct(agents, "group");
+    text_buffer counts = {.pool = from->pool};
+    bool lost = false;
+    for (size_t g = 0; g < shown.count; g++) {
+        const row_set own = rows_where(rows, "group", shown.items[g]);
+        const double *n = rows_numbers(own, "n");
+        double most = 0;
+        for (size_t i = 0; n && i < own.count; i++)
+            most = fmax(most, n[i]);
+        lost |= most < (double)rows_where(agents, "group", shown.items[g]).count;
+        text_add(&counts, "%s%.0f", g == 0 ? "n = " : g + 1 < shown.count ? ", " : " and ", most);
+    }
+    if (!lost)
+        return text;
+    return text ? pool_format(from->pool, "%s (%s)", plot_label(from, text), text_string(&counts))
+                : text_string(&counts);
+}
+
 evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure,
                             evoke_error *error)
 {
@@ -226,6 +250,11 @@ evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure
                                      : PLOT_INK};
         EXTEND(plot->spans, plot->span_count, &span);
     }
+    if (plot->span_count && plot->series_count)
+        plot_add(from, plot,
+                 (evoke_series){.label = plot_label(from, "groups differ (p < 0.05)"),
+                                .colour = PLOT_INK,
+                                .weight = 2.2});
     return EVOKE_OK;
 }
 
@@ -294,7 +323,7 @@ const char *plot_measure_label(const plotter *from, const char *measure)
 {
     const node *planned = node_find(node_find(from->settings, "measures"), measure);
     if (planned && plot_label(from, measure) == measure)
-        return pool_format(from->pool, "%s%s", plot_title(from, measure),
+        return pool_format(from->pool, "%s%s", plot_name(from, measure),
                            node_find(planned, "eeg")    ? " (\u00b5V)"
                            : node_find(planned, "bold") ? " (%)"
                                                         : "");

@@ -29,6 +29,28 @@ static evoke_status open_signal(plotter *from, evoke_panel *panel, row_set *rows
     return EVOKE_OK;
 }
 
+static const char *name_condition(plotter *from, row_set rows, const char *condition)
+{
+    return plot_with_n(from, plot_name(from, condition), rows_where(rows, "condition", condition),
+                       NULL);
+}
+
+/* With one group, colour is the condition, as in the panel "erp". */
+static void add_in_colours(plotter *from, row_set rows, const name_list *conditions,
+                           evoke_plot *plot)
+{
+    const node *written = node_find(from->settings, "conditions");
+    for (size_t i = 0; i < conditions->count; i++) {
+        const char *condition = conditions->items[i];
+        size_t place = i; /* among those that are written, of which some may never be met */
+        for (size_t k = 0; node_is(written, NODE_MAP) && k < node_count(written); k++)
+            place = strcmp(node_at(written, k)->key, condition) == 0 ? k : place;
+        plot_add_series(from, plot, rows_where(rows, "condition", condition), &columns,
+                        name_condition(from, rows, condition),
+                        plot_colour(from, condition, 1 + place));
+    }
+}
+
 evoke_status panel_evoked(plotter *from, evoke_panel *panel, evoke_error *error)
 {
     static const evoke_mark styles[] = {EVOKE_LINE, EVOKE_DASHED, EVOKE_DOTTED, EVOKE_DASH_DOTTED};
@@ -44,7 +66,7 @@ evoke_status panel_evoked(plotter *from, evoke_panel *panel, evoke_error *error)
     if (conditions.count == 1 || conditions.count > COUNT_OF(styles)) {
         for (size_t i = 0; i < conditions.count; i++) {
             evoke_plot plot = ruled;
-            plot.title = plot_name(from, conditions.items[i]);
+            plot.title = name_condition(from, rows, conditions.items[i]);
             plot_add_groups(from, &plot, rows_where(rows, "condition", conditions.items[i]),
                             &columns);
             panel_add_plot(from, panel, &plot);
@@ -53,6 +75,12 @@ evoke_status panel_evoked(plotter *from, evoke_panel *panel, evoke_error *error)
         return EVOKE_OK;
     }
     evoke_plot plot = ruled;
+    panel->own_legend = true;
+    if (from->groups.count == 1) {
+        add_in_colours(from, rows, &conditions, &plot);
+        panel_add_plot(from, panel, &plot);
+        return EVOKE_OK;
+    }
     for (size_t i = 0; i < conditions.count; i++) {
         const row_set own = rows_where(rows, "condition", conditions.items[i]);
         series_columns styled = columns;
@@ -63,9 +91,8 @@ evoke_status panel_evoked(plotter *from, evoke_panel *panel, evoke_error *error)
     for (size_t i = 0; plot.series_count && i < conditions.count; i++)
         plot_add(from, &plot,
                  (evoke_series){.mark = styles[i],
-                                .label = plot_name(from, conditions.items[i]),
+                                .label = name_condition(from, rows, conditions.items[i]),
                                 .colour = groups.count == 1 ? plot.series->colour : PLOT_INK});
-    panel->own_legend = true;
     panel_add_plot(from, panel, &plot);
     return EVOKE_OK;
 }
@@ -78,7 +105,7 @@ evoke_status panel_evoked_contrast(plotter *from, evoke_panel *panel, evoke_erro
     const name_list conditions = rows_distinct(rows, "condition");
     for (size_t i = 0; i < conditions.count && plot.series_count == 0; i++)
         if (plot_is_difference(conditions.items[i])) {
-            panel->title = plot_name(from, conditions.items[i]);
+            panel->title = name_condition(from, rows, conditions.items[i]);
             plot_add_groups(from, &plot, rows_where(rows, "condition", conditions.items[i]),
                             &columns);
         }

@@ -48,6 +48,8 @@ static void clip_spans(evoke_plot *plot, double least, double most)
             (evoke_span){fmax(spans[i].from, least), fmin(spans[i].to, most), spans[i].colour};
         kept += spans[kept].from <= spans[kept].to;
     }
+    if (plot->span_count && !kept && plot->series_count)
+        plot->series_count--; /* their key */
     plot->span_count = kept;
 }
 
@@ -56,9 +58,9 @@ static evoke_status add_course(plotter *from, const char *measure, const char *t
                                evoke_panel *panel, evoke_error *error)
 {
     row_set rows;
-    evoke_plot plot = {.title = title};
     TRY(plot_rows(from, "courses.tsv", &rows, error));
     rows = rows_where(rows, "measure", measure);
+    evoke_plot plot = {.title = plot_with_n(from, title, rows, NULL)};
     const double *x = rows_numbers(rows, "x"), last = x ? x[rows.count - 1] : 0;
     const bool trimmed = inner && last >= 4;
     plot_add_groups(from, &plot, trimmed ? rows_between(rows, "x", 2, last) : rows,
@@ -259,6 +261,18 @@ static evoke_status add_potentials(plotter *from, row_set rows, const char *regi
         plot_add_groups(from, plot,
                         rows_where(rows, "measure", pool_format(from->pool, "erp%s", region)),
                         &course_columns);
+    for (size_t i = 0; i < count; i++) {
+        const char *condition = node_at(conditions, i)->key,
+                   *counted = plot_with_n(
+                       from, condition,
+                       rows_where(rows, "measure",
+                                  pool_format(from->pool, "erp_%s%s", condition, region)),
+                       NULL);
+        if (counted != condition)
+            plot->title = plot->title ? pool_format(from->pool, "%s\n%s",
+                                                    plot_label(from, plot->title), counted)
+                                      : counted;
+    }
     for (size_t g = 0; g < from->groups.count; g++)
         for (size_t i = 0; i < count; i++) {
             const char *group = from->groups.items[g], *condition = node_at(conditions, i)->key;
@@ -299,7 +313,9 @@ static evoke_status add_difference_wave(plotter *from, row_set rows, const char 
                                         evoke_plot *plot, evoke_error *error)
 {
     const char *measure = pool_format(from->pool, "erp_difference%s", region);
-    plot_add_groups(from, plot, rows_where(rows, "measure", measure), &course_columns);
+    rows = rows_where(rows, "measure", measure);
+    plot->title = plot_with_n(from, plot->title, rows, NULL);
+    plot_add_groups(from, plot, rows, &course_columns);
     return plot_add_spans(from, plot, measure, error);
 }
 

@@ -40,7 +40,8 @@ evoke_status panel_people(plotter *from, evoke_panel *panel, evoke_error *error)
     ALLOCATE(names, from->pool, groups.count);
     for (size_t g = 0; g < groups.count; g++)
         names[g] = plot_label(from, groups.items[g]);
-    *panel = (evoke_panel){.x = {.least = -0.6,
+    *panel = (evoke_panel){.title = "Mean \u00B1 s.d. in black",
+                           .x = {.least = -0.6,
                                  .most = (double)groups.count - 0.4,
                                  .categories = names,
                                  .category_count = groups.count,

@@ -133,7 +133,11 @@ void plot_add_others(plotter *from, evoke_plot *plot, row_set rows, const series
 EVOKE_CHECKED evoke_status plot_cloud(plotter *from, row_set rows, const char *column, size_t place,
                                       uint32_t colour, evoke_series *series, evoke_error *error);
 
-/* Marks the clusters of a measure with p < 0.05. */
+/* A title or label, with each group's n in the column "n" of these rows if any group has lost
+ * members. `groups` may be null, for all; so may `text`. */
+const char *plot_with_n(plotter *from, const char *text, row_set rows, const name_list *groups);
+
+/* Marks the clusters of a measure with p < 0.05, and adds their key as the last series. */
 EVOKE_CHECKED evoke_status plot_add_spans(plotter *from, evoke_plot *plot, const char *measure,
                                           evoke_error *error);
 

@@ -214,8 +214,10 @@ evoke_status panel_topography(plotter *from, evoke_panel *panel, evoke_error *er
     for (size_t g = 0; g < groups.count; g++) {
         if (sites[g].count == 0)
             continue;
-        if (groups.count > 1 || from->groups.count > 1)
-            plots[g].title = plot_name(from, groups.items[g]);
+        plots[g].title = plot_with_n(
+            from,
+            groups.count > 1 || from->groups.count > 1 ? plot_name(from, groups.items[g]) : NULL,
+            rows, &(name_list){.items = groups.items + g, .count = 1});
         TRY(add_contours(from, &plots[g], radius, peak, error));
         TRY(add_head(from, &plots[g], error));
         plot_add(from, &plots[g],

@@ -1,4 +1,5 @@
 /* methods.md of a plan: what was done and assumed, for a grant or a protocol. */
+#include "model/settings.h"
 #include "report/power/report.h"
 
 #include <math.h>
@@ -129,10 +130,12 @@ void power_write_protocol(const power_plan *plan, text_buffer *text)
             text_add(text, "We assumed that the score correlates %s with the model's `%s`. ",
                      number(text, plan->score_r), plan->score);
         else if (power_has_gap(groups))
-            text_add(text, "We assumed that they differ in the model's settings (%s). ",
+            text_add(text,
+                     target->written ? "They differed in the model's settings (%s). "
+                                     : "We assumed that they differ in the model's settings (%s). ",
                      power_describe_gap(text->pool, groups, 1));
         if (target->written)
-            text_add(text, "That gap was set to give %s d of %s at %s minutes. ",
+            text_add(text, "That gap was set to give %s d of %s at %s minutes, which we assumed. ",
                      target->measure == &power_total_reward
                          ? "a behavioural"
                          : pool_format(text->pool, "`%s` a", target->measure->name),
@@ -226,24 +229,54 @@ static void list_instruments(const power_plan *plan, text_buffer *text)
             false, NULL);
 }
 
+/* Whether calibration moved this setting of the second group. */
+static bool is_calibrated(const power_plan *plan, const distribution *own)
+{
+    const study_group *groups = plan->study->groups.items;
+    for (size_t field = 0; plan->target.written && field < SETTING_FIELDS; field++)
+        if (text_same_name(own->column, setting_fields[field].name))
+            return own->centre != distribution_of(groups, field).centre;
+    return false;
+}
+
+static void list_group(const power_plan *plan, size_t g, text_buffer *text)
+{
+    const study_group *group = &plan->study->groups.items[g];
+    const distribution_list *spread = &group->distributions;
+    const char *which = g ? "second" : "first";
+    const bool of_eeg = is_recorded(plan, OF_SCALP);
+    bool gain_is_constant = of_eeg || is_recorded(plan, OF_REGION);
+    for (const distribution *own = spread->items; own < spread->items + spread->count; own++) {
+        const char *basis = NULL;
+        if (text_same_name(own->key, "gain") && own->owner != OF_ELECTRODE &&
+            is_recorded(plan, own->owner == OF_EEG ? OF_SCALP : OF_REGION)) {
+            basis = OWN_DATA;
+            gain_is_constant = false;
+        } else if (own->owner == OF_EEG && own->family == LOG_NORMAL && own->width == 0.61) {
+            basis = "set so that true differences have an sd of 0.77 of their mean, as in Parma et "
+                    "al. 2023";
+        } else if (g && is_calibrated(plan, own)) {
+            basis = own->width > 0
+                        ? "its centre was set to give that d; its spread is our assumption"
+                        : "set to give that d";
+        }
+        add_row(text, pool_format(text->pool, "`%s`, %s group", own->column, which),
+                distribution_describe(text->pool, own), basis, basis);
+    }
+    if (gain_is_constant)
+        add_row(
+            text, pool_format(text->pool, "`%s_gain`, %s group", of_eeg ? "eeg" : "bold", which),
+            pool_format(text->pool, "%s in everybody",
+                        number(text, of_eeg ? plan->study->circuit.eeg.gain : group->bold.gain)),
+            true,
+            "no spread, since people in our own recordings differed no more than `sensitivity` "
+            "alone makes them");
+}
+
 static void list_people(const power_plan *plan, text_buffer *text)
 {
-    for (size_t g = 0; g < (plan->score ? 1 : 2); g++) {
-        const distribution_list *spread = &plan->study->groups.items[g].distributions;
-        for (const distribution *own = spread->items; own < spread->items + spread->count; own++) {
-            const bool recorded = text_same_name(own->key, "gain") && own->owner != OF_ELECTRODE &&
-                                  is_recorded(plan, own->owner == OF_EEG ? OF_SCALP : OF_REGION);
-            add_row(text,
-                    pool_format(text->pool, "`%s`, %s group", own->column, g ? "second" : "first"),
-                    distribution_describe(text->pool, own),
-                    recorded ||
-                        (own->owner == OF_EEG && own->family == LOG_NORMAL && own->width == 0.61),
-                    recorded
-                        ? OWN_DATA
-                        : "set so that true differences have an sd of 0.77 of their mean, as in "
-                          "Parma et al. 2023");
-        }
-    }
+    for (size_t g = 0; g < (plan->score ? 1 : 2); g++)
+        list_group(plan, g, text);
     add_row(text, "Correlation of those settings between visits", number(text, plan->stability),
             false, NULL);
 }
@@ -256,7 +289,9 @@ void power_write_methods(const power_plan *plan, text_buffer *text)
     text_add(text, "## Assumptions\n\n| What | Value | Basis |\n|---|---|---|\n");
     if (target->written)
         add_row(
-            text, pool_format(text->pool, "d of `%s`", target->measure->name),
+            text,
+            pool_format(text->pool, "d of `%s`, at %s minutes", target->measure->name,
+                        number(text, plan->reference.minutes)),
             number(text, target->d),
             target->measure == &power_total_reward && fabs(target->d - 0.352) < 0.005,
             "reinforcement learning in depression (Halahakoon et al. 2020, JAMA Psychiatry, doi "

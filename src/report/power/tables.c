@@ -165,13 +165,20 @@ evoke_status power_add_warnings(const power_plan *plan, name_list *findings, evo
 {
     memory_pool *pool = plan->study->pool;
     const study_group *groups = plan->study->groups.items;
-    if (groups->population.fit && !plan->target.written)
+    if (plan->target.written)
+        APPEND(*findings, pool,
+               pool_format(pool,
+                           "The gap was set to give %s a d of %s at %s. --reference-minutes "
+                           "chooses another length.",
+                           plan->target.measure->name, format_number(pool, plan->target.d, 3),
+                           words_length(plan, plan->reference)));
+    else if (groups->population.fit)
         APPEND(*findings, pool,
                pool_format(pool,
                            "People are drawn from the posterior means of %s. "
                            "A small fit's effect is uncertain: see its effects.tsv.",
                            groups->population.fit->about.name));
-    else if (plan->own_measures && !plan->target.written && power_has_gap(groups))
+    else if (plan->own_measures && power_has_gap(groups))
         APPEND(*findings, pool,
                pool_format(pool, "The effect is assumed: %s. --effect sets it from a published d.",
                            power_describe_gap(pool, groups, 1)));

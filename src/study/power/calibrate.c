@@ -40,12 +40,17 @@ static evoke_status try_gap(power_plan *plan, power_plan *trial, const evoke_lis
                          target->measure->name);
     if (target->measure != &power_total_reward) /* a paper's sign follows its order of groups */
         step->d = fabs(step->d);
+    /* A setting that has reached the end of its range gives the same d again. */
+    const bool repeated =
+        target->steps.count && target->steps.items[target->steps.count - 1].d == step->d;
     APPEND(target->steps, pool, *step);
-    listener_notice(plan->study->job->listener, "Calibrating: %s gives d = %s.",
+    if (repeated)
+        return EVOKE_OK;
+    listener_notice(plan->study->job->listener, "Calibrating: %s gives d = %s at %.3g minutes.",
                     target->by_sensitivity ? pool_format(pool, "sensitivity x %s",
                                                          format_number(pool, exp(-step->gap), 3))
                                            : power_describe_gap(pool, written, step->gap),
-                    format_number(pool, step->d, 3));
+                    format_number(pool, step->d, 3), plan->reference.minutes);
     return EVOKE_OK;
 }
 
@@ -63,9 +68,10 @@ static evoke_status search(power_plan *plan, power_plan *trial, const evoke_list
         greatest = fmax(greatest, now.d);
         if (narrow == WIDEST_GAP)
             return REFUSE_AT(target->written, error,
-                             "%g is out of reach: the greatest d that a wider gap gave was %.3g; "
-                             "ask for less",
-                             target->d, greatest);
+                             "%g is out of reach at %.3g minutes: the greatest d that a wider gap "
+                             "gave was %.3g; "
+                             "ask for less, or give a longer --reference-minutes",
+                             target->d, plan->reference.minutes, greatest);
         const double gap = next_gap(before, now, target->d, narrow, wide);
         before = now;
         now.gap = gap;

@@ -199,10 +199,20 @@ static evoke_status list_lengths(power_plan *plan, section *keys, evoke_error *e
     return EVOKE_OK;
 }
 
+/* Whoever asks for one length means their d to hold there. A plan in blocks keeps its 10 minutes
+ * for behaviour_d. */
+static bool d_follows_length(const power_plan *plan, section *keys)
+{
+    return !section_get(keys, "reference_minutes") &&
+           (section_get(keys, "effect") ||
+            (plan->own_measures && section_get(keys, "behaviour_d")));
+}
+
 evoke_status power_read_lengths(power_plan *plan, section *keys, evoke_error *error)
 {
     struct study *study = plan->study;
     double reference = 10;
+    const bool follows = d_follows_length(plan, keys);
     if (!plan->own_measures)
         TRY(find_blocks(study, error));
     if (study_in_episodes(study) && study->timing.between_episodes.most > 0)
@@ -215,9 +225,15 @@ evoke_status power_read_lengths(power_plan *plan, section *keys, evoke_error *er
         TRY(of_minutes(plan, section_get(keys, "reference_minutes"), reference, &plan->reference,
                        error));
     }
-    if (plan->scope == PLAN_WHOLE)
-        return list_lengths(plan, keys, error);
-    TRY(find_own_length(study, &plan->varied, error));
-    APPEND(plan->lengths, keys->pool, plan->varied);
+    if (plan->scope != PLAN_WHOLE) {
+        TRY(find_own_length(study, &plan->varied, error));
+        APPEND(plan->lengths, keys->pool, plan->varied);
+        return EVOKE_OK;
+    }
+    TRY(list_lengths(plan, keys, error));
+    if (follows && plan->lengths.count == 1) {
+        plan->reference = plan->varied;
+        node_remove(keys->map, "reference_minutes"); /* or a repeat would take the default */
+    }
     return EVOKE_OK;
 }

@@ -16,6 +16,7 @@ static bool is_on(const node *root, const char *key)
 evoke_status power_apply_options(command_job *job, struct study *loaded, evoke_error *error)
 {
     static const char *const plain[][2] = {{"behaviour-d", "power.behaviour_d"},
+                                           {"reference-minutes", "power.reference_minutes"},
                                            {"pairs", "power.pairs"},
                                            {"ratio", "power.ratio"},
                                            {"dropout", "power.dropout"},
@@ -40,6 +41,10 @@ evoke_status power_apply_options(command_job *job, struct study *loaded, evoke_e
         node_at(effect, i)->is_text = false;
         node_at(effect, i)->file = effect->file = "--effect";
     }
+    const node *reference = section_get(&job->options, "reference-minutes");
+    if (reference && !effect && !node_find(node_find(root, "power"), "behaviour_d"))
+        return REFUSE_AT(reference, error,
+                         "this is the length at which a d holds; give --effect, or leave it out");
     return command_refuse_idle(job->pool, root,
                                node_count(node_find(root, "measures"))
                                    ? "agents keep statistics learned_after scan.scans lfp.trials "
