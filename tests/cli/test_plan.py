@@ -290,7 +290,7 @@ def test_noise_from_a_validation():
     assert tables_of(power(plan / "run.json", folder="again")) == tables_of(plan)
     assert "in everybody" not in (plan / "methods.md").read_text()
     wide = power("doors", *lab[:6], "--pairs", 10, folder="wide", agent__sensitivity__sd_ln=1)
-    assert "| `eeg_gain`, first group | 1 in everybody |" in (wide / "methods.md").read_text()
+    assert "| `eeg_gain`, first group | 0.79 in everybody |" in (wide / "methods.md").read_text()
     refused("power", "doors", "--noise-from", "lab", says="name one with --noise-signal")
     refused("power", "doors", *lab[:3], "flat", says="too uncertain")
     refused("power", "mid", *lab[:4], says="a validation of EEG amplitudes")

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pingouin
 import pytest
-from statsmodels.stats.multitest import multipletests
 from support import NO_FIGURES, evoke, sets, table, write
 
 # Most anxious agents never enter an arm, so they meet neither condition.
@@ -70,7 +70,7 @@ def test_planned_measures_are_a_family_of_their_own(maze):
     rows = table(folder / "comparison.tsv")
     assert list(rows.measure[rows.planned]) == ["frn", "cingulate"] and "rms" in {*rows.measure}
     for _, family in rows.dropna(subset="p").groupby("planned"):
-        np.testing.assert_allclose(family.p_holm, multipletests(family.p, method="holm")[1])
+        np.testing.assert_allclose(family.p_holm, pingouin.multicomp(family.p, method="holm")[1])
     assert not {"rms", "bold", "rms_food", "Conditions,"} & set(lines)
     lines = summary("doors", "doors", agents=40, groups__anhedonic__reward_sensitivity=0)
     planned = table("doors/comparison.tsv").iloc[0]
