@@ -1,4 +1,4 @@
-# The figures of docs/hierarchy.md: calibration, and the leak between parameters. About an hour of one core.
+# The figures of docs/hierarchy.md: calibration, and the leak between parameters. About 40 minutes of one core.
 
 .PHONY: calibration
 

@@ -97,7 +97,7 @@ static evoke_status add_effects(effect_tables *tables, size_t model, evoke_error
                          format_number(fitting->pool, effect.mean, 2),
                          format_number(fitting->pool, effect.low, 2),
                          format_number(fitting->pool, effect.high, 2),
-                         format_number(fitting->pool, factor, 2),
+                         factor > 1e6 ? "over a million" : format_number(fitting->pool, factor, 2),
                          factor < 1 ? ", which favours no effect" : ""));
     }
     return EVOKE_OK;
