@@ -66,9 +66,11 @@ static const char *describe_relation(memory_pool *pool, const evoke_effect *effe
     const char *direction = effect->difference > 0 ? "above" : "below";
     if (relative == 0 || effect->difference == 0)
         return "the same as";
-    return isfinite(relative) ? pool_format(pool, "%s%% %s",
-                                            format_number(pool, 100 * fabs(relative), 2), direction)
-                              : direction;
+    const bool same_sign = effect->a.mean * effect->b.mean >= 0; /* or a percentage misleads */
+    return isfinite(relative) && same_sign
+               ? pool_format(pool, "%s%% %s", format_number(pool, 100 * fabs(relative), 2),
+                             direction)
+               : direction;
 }
 
 static const char *describe(memory_pool *pool, int width, const char *measure, compared_side a,
