@@ -23,18 +23,32 @@ static bool scale(double number, int digits, long long *whole, int *decimals)
     return std::fabs(scaled - (double)*whole) < 0.499 && (double)*whole < powers[digits];
 }
 
+/* to_chars for whole numbers is a template, whose names the static library would export. */
+static char *print_whole(char *text, unsigned long long whole, int digits)
+{
+    char *next = text + digits;
+    for (; next > text + 1; whole /= 100) {
+        const unsigned pair = whole % 100;
+        *--next = char('0' + pair % 10);
+        *--next = char('0' + pair / 10);
+    }
+    if (next > text)
+        *text = char('0' + whole);
+    return text + digits;
+}
+
 /* As %g. Tables of signals are mostly this, and a whole number prints three times as fast. */
 static char *print_scaled(char *text, long long whole, int digits, int decimals)
 {
     const int exponent = digits - 1 - decimals, before = exponent < -4 ? 1 : exponent + 1;
     if (before > 0) {
-        std::to_chars(text + 1, text + 1 + digits, whole);
+        print_whole(text + 1, whole, digits);
         std::memmove(text, text + 1, before);
         text[before] = '.';
         text += digits + 1;
     } else {
         std::memcpy(text, "0.000", 5);
-        text = std::to_chars(text + 2 - before, text + 2 - before + digits, whole).ptr;
+        text = print_whole(text + 2 - before, whole, digits);
     }
     while (text[-1] == '0')
         text--;
