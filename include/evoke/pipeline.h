@@ -31,7 +31,11 @@ typedef struct evoke_value {
     size_t rank;
 } evoke_value;
 
-/* Inputs are found in `held` by their paths. An output goes to `receive`, and lasts until that
+/* Inputs are found in `held` by their paths. A model or a pipeline may be a map, in which arrays of
+ * two or more axes are numbers, and any other part is its JSON, as bytes. Its path then ends in
+ * .json for SPM's fields, and in .yaml otherwise.
+ *
+ * An output goes to `receive`, and lasts until that
  * returns: a table from lfp and bold, SPM's fields from solve, and bytes from the others. */
 typedef struct evoke_memory {
     const evoke_value *held;

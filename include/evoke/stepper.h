@@ -45,8 +45,11 @@ typedef enum {
     EVOKE_TELL_MODEL   /* as an SPM struct, but with the utilities as C */
 } evoke_telling;
 
-/* As JSON, which stays valid until this is called again. */
+/* As JSON; or, but for the epoch, as a value. Each stays valid until
+ * either is called again. */
 EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_tell(evoke_stepper *stepper, evoke_telling what,
                                                         const char **json, evoke_error *error);
+EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_value(evoke_stepper *stepper, evoke_telling what,
+                                                         evoke_value *value, evoke_error *error);
 
 #endif

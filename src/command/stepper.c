@@ -291,12 +291,11 @@ static node *model_node(memory_pool *pool, const evoke_model *model)
     return fields;
 }
 
-evoke_status evoke_stepper_tell(evoke_stepper *stepper, evoke_telling what, const char **json,
-                                evoke_error *error)
+static evoke_status tell(evoke_stepper *stepper, evoke_telling what, node **told,
+                         evoke_error *error)
 {
     memory_pool *pool = &stepper->told;
     pool_free(pool);
-    text_buffer text = {.pool = pool};
     node *root = node_new(pool, NODE_MAP);
     if (what == EVOKE_TELL_NAMES)
         tell_names(pool, evoke_agent_model(stepper->agent), root);
@@ -306,8 +305,27 @@ evoke_status evoke_stepper_tell(evoke_stepper *stepper, evoke_telling what, cons
         tell_counts(pool, stepper->agent, root);
     else
         TRY(tell_epoch(pool, stepper, root, error));
-    TRY(pool_check(pool, error));
+    *told = root;
+    return pool_check(pool, error);
+}
+
+evoke_status evoke_stepper_tell(evoke_stepper *stepper, evoke_telling what, const char **json,
+                                evoke_error *error)
+{
+    text_buffer text = {.pool = &stepper->told};
+    node *root = NULL;
+    TRY(tell(stepper, what, &root, error));
     TRY(json_write(&text, root, false, error));
     *json = text_string(&text);
-    return pool_check(pool, error);
+    return EVOKE_OK;
+}
+
+evoke_status evoke_stepper_value(evoke_stepper *stepper, evoke_telling what, evoke_value *value,
+                                 evoke_error *error)
+{
+    node *root = NULL;
+    if (what == EVOKE_TELL_EPOCH)
+        return REFUSE(error, "for an epoch's numbers, call evoke_stepper_read");
+    TRY(tell(stepper, what, &root, error));
+    return node_as_value(&stepper->told, root, value, error);
 }

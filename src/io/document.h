@@ -111,8 +111,20 @@ EVOKE_CHECKED evoke_status json_read(memory_pool *pool, file_content file, bool 
 EVOKE_CHECKED evoke_status json_write(text_buffer *text, const node *root, bool indented,
                                       evoke_error *error);
 
-/* value.c: numbers in lists and maps, from and to the caller's memory. Neither copies them. */
-node *node_of_value(memory_pool *pool, const evoke_value *value);
+/* value.c. Reads JSON, YAML, or the caller's value that stands for either (evoke/pipeline.h). Unless
+ * `packed`, that value's arrays become lists. In YAML's tree they stay the caller's memory. */
+EVOKE_CHECKED evoke_status document_read(memory_pool *pool, file_content file, bool packed,
+                                         node **root, evoke_error *error);
+
+/* Puts the text of such a value in its place. A file stays as it is. */
+EVOKE_CHECKED evoke_status document_spell(memory_pool *pool, file_content *file,
+                                          evoke_error *error);
+
+/* Makes lists of an array's first `levels` axes. Any other node stays as it is. */
+EVOKE_CHECKED evoke_status node_unpack(memory_pool *pool, node *at, size_t levels,
+                                       evoke_error *error);
+
+/* It points into the tree. */
 EVOKE_CHECKED evoke_status node_as_value(memory_pool *pool, const node *at, evoke_value *value,
                                          evoke_error *error);
 

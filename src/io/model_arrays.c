@@ -61,14 +61,25 @@ static evoke_status name_axes(builder *array, evoke_error *error)
     return EVOKE_OK;
 }
 
+static const double HUGE_ENTRY = 1e100;
+
+static bool are_allowed(array_meaning meaning, const double *values, size_t count)
+{
+    const double least = meaning == ARRAY_VALUES ? -HUGE_ENTRY : 0,
+                 most = meaning == ARRAY_VALUES || meaning == ARRAY_COUNTS ? HUGE_ENTRY : 1;
+    for (size_t i = 0; i < count; i++)
+        if (!(values[i] >= least && values[i] <= most))
+            return false;
+    return true;
+}
+
 static evoke_status read_entry(const builder *array, const node *at, double *value,
                                evoke_error *error)
 {
-    const bool share = array->meaning == ARRAY_PROBABILITIES || array->meaning == ARRAY_SHARES;
-    TRY(node_number(at, -1e100, 1e100, value, error));
-    if (array->meaning == ARRAY_VALUES || (*value >= 0 && (!share || *value <= 1)))
+    TRY(node_number(at, -HUGE_ENTRY, HUGE_ENTRY, value, error));
+    if (are_allowed(array->meaning, value, 1))
         return EVOKE_OK;
-    if (!share)
+    if (array->meaning == ARRAY_COUNTS)
         return REFUSE_AT(at, error, "a count cannot be negative, as %g is", *value);
     return REFUSE_AT(at, error, "%g is not a probability from 0 to 1%s", *value,
                      array->kind == EVOKE_C ? "; for values on any scale, use log_preferences"
@@ -81,6 +92,7 @@ static evoke_status read_column(const builder *array, node *at, double *column, 
     const axis *entries = &array->axes[0];
     const bool replaces = array->meaning == ARRAY_PROBABILITIES || array->meaning == ARRAY_SHARES;
     numbers_fill(column, array->rows, replaces ? 0 : NAN);
+    TRY(node_unpack(array->pool, at, 2, error));
     if (at->kind == NODE_LIST && node_count(at) != array->rows)
         return REFUSE_AT(at, error, "this has %zu entries; it needs %zu, one for each %s",
                          node_count(at), array->rows, entries->what);
@@ -174,12 +186,15 @@ static evoke_status apply_full(builder *array, const node *written, size_t first
     if (!fits)
         return REFUSE_AT(written, error, "written in full, this must be %s, the first outermost",
                          text_string(&wanted));
-    for (size_t i = 0; i < count; i++) {
+    const bool allowed = are_allowed(array->meaning, full.values, count);
+    for (size_t i = 0; !allowed && i < count; i++) { /* to find the one to refuse */
         const node entry = {.kind = NODE_ARRAY, .array = {.count = 1, .values = full.values + i}};
         TRY(node_place(read_entry(array, &entry, array->values + first + i, error), written,
                        error));
-        array->origins[(first + i) / array->rows] = written;
     }
+    numbers_copy(array->values + first, full.values, count);
+    for (size_t column = first / array->rows; column < (first + count) / array->rows; column++)
+        array->origins[column] = written;
     return EVOKE_OK;
 }
 
@@ -279,7 +294,7 @@ static evoke_status apply(builder *array, node *written, evoke_error *error)
         return apply_scaled(array, written, error);
     if (selected_axis(array, written))
         return apply_nested(array, written, everywhere, error);
-    if (node_is(first, NODE_LIST))
+    if (written->kind == NODE_ARRAY || node_is(first, NODE_LIST) || node_is(first, NODE_ARRAY))
         return apply_full(array, written, 0, array->size, error);
     if (array->kind == EVOKE_B && written->kind == NODE_MAP)
         return apply_by_action(array, written, error);

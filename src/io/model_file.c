@@ -45,12 +45,8 @@ static evoke_status read_any(memory_pool *pool, file_content content, const char
         TRY(mat_pick(pool, root, variable, is_model, "an MDP struct", listener, &root, error));
         return model_from_spm(pool, root, options, file, error);
     }
-    if (json_recognise(content)) {
-        TRY(json_read(pool, content, true, &root, error));
-        return model_from_case(pool, root, file, error);
-    }
-    TRY(yaml_read(pool, content, &root, error));
-    return model_from_yaml(pool, root, file, error);
+    TRY(document_read(pool, content, true, &root, error));
+    return (json_recognise(content) ? model_from_case : model_from_yaml)(pool, root, file, error);
 }
 
 evoke_status model_file_read(memory_pool *pool, file_content content, const char *variable,

@@ -127,14 +127,18 @@ EVOKE_CHECKED evoke_status mat_pick(memory_pool *pool, node *root, const char *v
 EVOKE_CHECKED evoke_status spm_read_level(memory_pool *pool, node *fields, const evoke_model *first,
                                           evoke_model *model, evoke_error *error);
 
-/* A field that is there and not empty. */
-static inline node *spm_field(const node *fields, const char *name)
+static inline node *spm_unless_empty(node *field)
 {
-    node *field = node_get(fields, name);
     const bool empty = node_is(field, NODE_NULL) ||
                        (node_is(field, NODE_ARRAY) && !field->array.count) ||
                        (node_is(field, NODE_LIST) && !node_count(field));
     return empty ? NULL : field;
+}
+
+/* A field that is there and not empty. */
+static inline node *spm_field(const node *fields, const char *name)
+{
+    return spm_unless_empty(node_get(fields, name));
 }
 
 /* model_spm_extras.c: n, the fields of labs' own solvers, and the field `evoke`. */

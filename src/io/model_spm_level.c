@@ -18,11 +18,9 @@ static size_t part_count(const node *field)
 
 static node *part_of(node *field, size_t part)
 {
-    node *found = part >= part_count(field)  ? NULL
+    return spm_unless_empty(part >= part_count(field)  ? NULL
                   : field->kind == NODE_LIST ? node_at(field, part)
-                                             : field;
-    return node_is(found, NODE_NULL) || (node_is(found, NODE_ARRAY) && !found->array.count) ? NULL
-                                                                                            : found;
+                                             : field);
 }
 
 static evoke_status refuse_unsupported(const node *fields, evoke_error *error)

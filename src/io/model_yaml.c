@@ -87,6 +87,7 @@ static evoke_status read_policies(section *keys, evoke_model *model, evoke_error
     node *written = section_get(keys, "policies");
     evoke_solver solver = EVOKE_STANDARD;
     TRY(model_read_solver(keys, &solver, error));
+    TRY(node_unpack(keys->pool, written, 2, error));
     const bool sequences = node_count(written) && node_is(node_at(written, 0), NODE_LIST);
     shape->moving = solver == EVOKE_SOPHISTICATED && !sequences;
     TRY(section_flag(keys, "moving", &shape->moving, error));
@@ -103,6 +104,7 @@ static evoke_status read_policies(section *keys, evoke_model *model, evoke_error
     model->policies = actions;
     for (size_t k = 0; k < shape->policies; k++) {
         node *policy = node_at(written, k);
+        TRY(node_unpack(keys->pool, policy, 1, error));
         const bool listed = policy->kind == NODE_LIST;
         if ((listed ? node_count(policy) : 1) != steps)
             return REFUSE_AT(policy, error,

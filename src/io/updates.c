@@ -285,11 +285,9 @@ evoke_status updates_read(memory_pool *pool, file_content file, const update_cho
         TRY(mat_read(pool, file, &root, error));
         TRY(mat_pick(pool, root, choice->variable, is_solved, "a solved MDP struct or an xn array",
                      listener, &trials, error));
-    } else if (file.value && file.value->kind == EVOKE_LIST && file.value->count > 0) {
-        trials = node_of_value(pool, file.value);
-        TRY(pool_check(pool, error));
-        trials->file = file.name;
-    } else if (json_recognise(file)) {
+    } else if (file.value && file.value->kind == EVOKE_LIST && file.value->count > 0)
+        TRY(document_read(pool, file, true, &trials, error));
+    else if (json_recognise(file)) {
         TRY(json_read(pool, file, true, &root, error));
         trials = spm_field(root, "trials");
         if (!trials)

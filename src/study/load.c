@@ -22,8 +22,7 @@ evoke_status study_load(command_job *job, const char *input, struct study *loade
                       "%s is a model; solve it with `evoke solve`, or name it in a pipeline as "
                       "task: {type: model, file: ...}",
                       input);
-    TRY(json_recognise(file) ? json_read(pool, file, false, &root, error)
-                             : yaml_read(pool, file, &root, error));
+    TRY(document_read(pool, file, false, &root, error));
     if (root->kind != NODE_MAP)
         return REFUSE_AT(root, error,
                          "this is not a pipeline; `evoke new anhedonia` prints one to start from");
@@ -55,8 +54,7 @@ static evoke_status is_pipeline(command_job *job, const char *input, bool *pipel
     TRY(file_read_or_shipped(job->pool, ".", input, &file, error));
     if (mat_recognise(file))
         return EVOKE_OK;
-    TRY(json_recognise(file) ? json_read(job->pool, file, true, &root, error)
-                             : yaml_read(job->pool, file, &root, error));
+    TRY(document_read(job->pool, file, true, &root, error));
     *pipeline = !node_find(root, "factors") && !node_get(root, "model");
     return EVOKE_OK;
 }

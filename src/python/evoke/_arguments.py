@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +47,38 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a {type(value).__name__} cannot be a setting; use numbers, text and lists")
 
 
-def as_json(value: Any) -> str:
+def as_json(value: Any, default: Callable[[Any], Any] = _plain) -> str:
     """JSON is also YAML, so every reader takes it."""
-    return json.dumps(value, default=_plain, ensure_ascii=False)
+    return json.dumps(value, default=default, ensure_ascii=False)
+
+
+class _ArrayFound(Exception):
+    """With what was given, and its numbers."""
+
+
+def _plain_until_array(value: Any) -> Any:
+    """A vector may hold names, and what is not a finite number is refused as it is spelt."""
+    is_array = isinstance(value, np.ndarray) or hasattr(value, "__array_namespace__")
+    if is_array and value.ndim > 1 and value.size and not np.ma.is_masked(value):
+        numbers = np.asarray(value)
+        if numbers.dtype.kind in "fiu" and np.isfinite(numbers).all():
+            raise _ArrayFound(value, numbers)
+    return _plain(value)
+
+
+def _around_arrays(content: Any) -> Any:
+    """Arrays in dicts and lists, with the JSON of each part that holds none."""
+    try:
+        return as_json(content, _plain_until_array).encode()
+    except _ArrayFound as found:
+        if found.args[0] is content:
+            return found.args[1]
+    if not isinstance(content, Mapping):
+        return [_around_arrays(item) for item in content]
+    keys = json.loads(as_json(dict.fromkeys(content)))
+    if len(keys) < len(content):  # such as 1 and "1", which the library refuses
+        return as_json(content).encode()
+    return dict(zip(keys, map(_around_arrays, content.values()), strict=True))
 
 
 def as_sets(settings: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -93,13 +122,13 @@ def as_layout(options: dict[str, Any]) -> list[tuple[str, str]]:
     """Takes out of `options` those that say how people's files are laid out (docs/data.md)."""
     taken = {name: options.pop(name, None) for name in _LAYOUT_KEYS}
     if isinstance(taken["map"], Mapping):
-        taken["map"] = as_document("map.yaml", taken["map"])
+        taken["map"] = Held("map.yaml", as_json(taken["map"]).encode())
     maps = {name: options.pop(name, None) for name in ("columns", "values", "labels", "select")}
     return as_options(**taken) + as_pairs(**maps)
 
 
 def as_document(name: str, content: Any) -> Held:
-    return Held(name, as_json(content).encode())
+    return Held(name, _around_arrays(content))
 
 
 def as_table(name: str, table: Table) -> StrPath:

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evoke._arguments import Model, as_json
+from evoke._decimals import as_decimals
 from evoke._extras import require
 from evoke._library import InputError, StrPath
-from evoke.agent import struct_of
+from evoke.agent import Agent, struct_of
 
 Array = NDArray[np.float64]
 Names = Mapping[str, Sequence[str]]
@@ -31,7 +32,7 @@ _warn = logging.getLogger("evoke").warning
 def _doubles(given: Any) -> Array:
     """A float32 becomes the decimal that it stands for, so that 0.95 is saved as 0.95."""
     array = np.asarray(given)
-    return np.asarray(array.astype(str) if array.dtype == np.float32 else array, dtype=float)
+    return as_decimals(array) if array.dtype == np.float32 else np.asarray(array, dtype=float)
 
 
 def _normalised(counts: Array) -> Array:
@@ -113,24 +114,28 @@ class _Layout:
             for group in self.groups
         ]
 
+    def _product(self, operands: list[Any], axes: list[int]) -> Array:
+        """By einsum, and the same along any factor that no operand has. It may be a view."""
+        for f in set(axes).difference(*operands[1::2]):
+            operands = [*operands, np.ones(self.states[f]), [f]]
+        return np.asarray(np.einsum(*operands, axes))
+
     def likelihood(self, A: Array, factors: Sequence[int]) -> Array:
         order = list(itertools.chain(*self.groups))
-        operands: list[Any] = [A, [len(order), *factors]]
-        for f in order:
-            operands += [np.ones(self.states[f]), [f]]
-        return np.reshape(np.einsum(*operands, [len(order), *order]), (-1, *self.sizes), order="F")
+        joint = self._product([A, [len(order), *factors]], [len(order), *order])
+        return joint.copy("F").reshape((-1, *self.sizes), order="F")
 
     def transitions(self, given: _Arrays, index: int) -> Array:
         group, size, after = self.groups[index], self.sizes[index], len(self.states)
-        slices = []
-        for actions in self.actions[index]:
+        slices = np.empty((size, size, len(self.actions[index])), order="F")
+        for place, actions in enumerate(self.actions[index]):
             operands: list[Any] = []
             for f, action in zip(group, actions, strict=True):
                 B = np.asarray(given.parts["B"][f])[..., action]
-                operands += [B, [after + f, *given.B_factors[f]], np.ones(self.states[f]), [f]]
-            joint = np.einsum(*operands, [*(after + f for f in group), *group])
-            slices.append(joint.reshape(size, size, order="F"))
-        return np.stack(slices, axis=-1)
+                operands += [B, [after + f, *given.B_factors[f]]]
+            joint = self._product(operands, [*(after + f for f in group), *group])
+            slices[..., place] = joint.reshape(size, size, order="F")
+        return slices
 
     def array(self, given: _Arrays, kind: str, index: int) -> Array:
         if kind == "A":
@@ -238,7 +243,8 @@ def _learning(
     for kind, (key, counts_key) in _KEYS.items():
         for index, name in enumerate(model["modalities" if kind == "A" else "factors"]):
             members = [index] if kind == "A" else layout.groups[index]
-            truth, belief = (layout.array(given, kind, index) for given in (world, source.beliefs))
+            belief = layout.array(source.beliefs, kind, index)
+            truth = belief if world is source.beliefs else layout.array(world, kind, index)
             model.setdefault(key, {})[name] = truth
             learned = any(rates.get((kind, part)) for part in members)
             fits = bool(source.counts.parts[kind]) and layout.can_learn(source.counts, kind, index)
@@ -253,7 +259,7 @@ def _learning(
                 counts = counts if still else None
             if counts is None and source.counts.parts[kind]:
                 _warn(f"p{kind} of {name!r} is not learned, and is left out.")
-            if counts is None and not np.allclose(truth, belief, rtol=0, atol=1e-6):
+            if counts is None and not (truth is belief or np.allclose(truth, belief, 0, 1e-6)):
                 counts = _UNSHAKABLE * belief
             if counts is not None:
                 model.setdefault(counts_key, {})[name] = counts
@@ -351,7 +357,7 @@ def from_pymdp(
         for modality, C in zip(modalities, source.parts("C"), strict=True)
     }
     model |= _planning(source, layout, factors, epochs, search) | settings
-    struct_of(model)  # so that a mistake is reported here, and is not saved
+    Agent(model)  # so that a mistake is reported here, and is not saved
     if save is not None:
         if Path(save).suffix not in (".yaml", ".yml"):
             raise InputError(f"the model is saved as YAML; end {str(save)!r} in .yaml")
@@ -375,7 +381,7 @@ def _pymdp_arrays(struct: Mapping[str, Any], ignored: Array, kind: str) -> dict[
     """What the agent believes, and its counts. pymdp learns all parts of a kind or none."""
     counted = struct.get(kind.lower(), [None] * len(struct[kind]))
     counts = [
-        _UNSHAKABLE * np.array(known) if part is None else np.array(part, dtype=float)
+        _UNSHAKABLE * known if part is None else part
         for known, part in zip(struct[kind], counted, strict=True)
     ]
     if kind == "A":
@@ -392,7 +398,7 @@ def to_pymdp(model: Model, *, legacy: bool = False, **settings: Any) -> Any:
 
     The model and settings are as for `evoke.solve`."""
     struct = struct_of(model, **settings)
-    own = struct["evoke"] or {}
+    own = struct["evoke"] if isinstance(struct["evoke"], dict) else {}
     _warn_of_losses(struct, own, legacy)
     search, policies = "N" in struct, np.array(struct["V"], dtype=int).transpose(1, 0, 2) - 1
     ignored = np.array(own.get("ignored_factors", np.zeros((len(struct["A"]), len(struct["B"])))))
@@ -421,7 +427,8 @@ def to_pymdp(model: Model, *, legacy: bool = False, **settings: Any) -> Any:
             arrays[name] = np.fromiter(parts, dtype=object, count=len(parts))
         options |= {f"lr_p{kind}": struct["eta"] for kind in _KEYS}
         if search:
-            options |= {"sophisticated": True, "si_horizon": min(struct["N"] + 1, struct["T"] - 1)}
+            horizon = int(min(struct["N"] + 1, struct["T"] - 1))
+            options |= {"sophisticated": True, "si_horizon": horizon}
         agent = require("pymdp.legacy.agent", "pymdp", "to_pymdp").Agent
         return agent(**arrays, **options, E=habits, policies=list(policies), A_factor_list=factors)
     agent = require("pymdp.agent", "pymdp", "to_pymdp").Agent

@@ -66,6 +66,8 @@ def from_value(value: Value) -> Any:
         return None
     if value.kind == BYTES:
         return c.string_at(value.items, value.count)
+    if value.kind == TEXTS:
+        return [text.decode() for text in (c.c_char_p * value.count).from_address(value.items)[:]]
     if value.kind == NUMBERS:
         memory = (c.c_double * value.count).from_address(value.items) if value.count else None
         return np.ndarray(value.sizes[: value.rank], float, memory, order="F").copy("F")

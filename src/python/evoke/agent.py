@@ -1,7 +1,6 @@
 """One agent, stepped by hand."""
 
 import ctypes as c
-import json
 import math
 import operator
 import threading
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from evoke._arguments import Model, as_model, as_sets
 from evoke._library import Failure, InputError, call, library, request_of
+from evoke._values import Value, from_value
 
 Name = str | int | None
 Names = Name | Sequence[Name] | Mapping[str, Name]
@@ -101,10 +101,10 @@ class Agent:
         self._arrays[_UPDATES] = self._arrays[_UPDATES].reshape(_ITERATIONS, -1)
 
     def _tell(self, what: int) -> Any:
-        text = c.c_char_p()
-        with self._lock:  # the text lasts only until the next call
-            call("evoke_stepper_tell", self._handle, what, c.byref(text))
-            return json.loads(text.value or b"")
+        value = Value()
+        with self._lock:  # the value lasts only until the next call
+            call("evoke_stepper_value", self._handle, what, c.byref(value))
+            return from_value(value)
 
     def _read(self, what: int) -> NDArray[np.float64]:
         with self._lock:
@@ -192,7 +192,7 @@ class Agent:
         return {
             kind: [None if part is None else np.shape(part) for part in parts]
             for kind, parts in self._tell(_TELL_COUNTS).items()
-            if any(parts)
+            if any(part is not None for part in parts)
         }
 
     @property
@@ -215,5 +215,6 @@ class Agent:
 
 
 def struct_of(model: Model, **settings: Any) -> dict[str, Any]:
-    """A model's first trial under SPM's names, as nested lists, with the utilities as C."""
-    return dict(Agent(model, **settings)._tell(_TELL_MODEL))
+    """A model's first trial under SPM's names, with the utilities as C."""
+    fields = Agent(model, **settings)._tell(_TELL_MODEL)
+    return {k: float(v) if getattr(v, "ndim", None) == 0 else v for k, v in fields.items()}

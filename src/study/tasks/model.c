@@ -28,7 +28,8 @@ static evoke_status load(struct study *study, section *task, const model_file **
                                 : json_recognise(content) ? "json"
                                                           : "yaml";
         input.copy = pool_format(pool, "inputs/model-%zu.%s", found + 1, extension);
-        study->identity = folder_identify(study->identity, content.bytes, content.size);
+        TRY(document_spell(pool, &input.model.content, error));
+        study->identity = folder_identify_file(study->identity, input.model.content);
         APPEND(study->inputs, pool, input);
     }
     APPEND(study->renamed, pool, (study_renaming){written, study->inputs.items[found].copy});
