@@ -6,13 +6,23 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, LARGE = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64, LARGE = 1 << 20, HUGE_PAGE = 2 << 20, SHARED_BLOCK = 8192 };
+
+/* A sanitizer can guard a request only if it has a block of its own, from the allocator. */
+#if defined(__SANITIZE_ADDRESS__)
+#define GUARDED true
+#elif defined(__has_feature)
+#define GUARDED __has_feature(address_sanitizer)
+#else
+#define GUARDED false
+#endif
 
 /* The header of a block; the caller's memory starts ALIGNMENT bytes later. */
 typedef struct pool_block {
     struct pool_block *older, *newer;
     void (*release)(void *);
     void *object, *allocation;
+    size_t mapped; /* its bytes, if it came straight from the system */
 } pool_block;
 
 static char *align_up(char *memory, size_t alignment)
@@ -39,10 +49,16 @@ static pool_block *new_block(size_t bytes)
     return block;
 }
 
-void *pool_take(memory_pool *pool, size_t count, size_t size)
+static void free_block(pool_block *block)
 {
-    pool_block *block =
-        size && count > (SIZE_MAX / 2) / size ? NULL : new_block(ALIGNMENT + count * size);
+    if (block->mapped)
+        munmap(block, block->mapped);
+    else
+        free(block->allocation);
+}
+
+static void *add_block(memory_pool *pool, pool_block *block)
+{
     if (!block) {
         pool->exhausted = true;
         return NULL;
@@ -54,6 +70,36 @@ void *pool_take(memory_pool *pool, size_t count, size_t size)
     return (char *)block + ALIGNMENT;
 }
 
+/* Small requests share a block. */
+static bool is_small(size_t bytes)
+{
+    return !GUARDED && bytes < SHARED_BLOCK / 8;
+}
+
+static bool overflows(size_t count, size_t size)
+{
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2;
+}
+
+void *pool_take(memory_pool *pool, size_t count, size_t size)
+{
+    if (overflows(count, size))
+        return add_block(pool, NULL);
+    if (!is_small(count * size))
+        return add_block(pool, new_block(ALIGNMENT + count * size));
+    const size_t bytes = (count * size / ALIGNMENT + 1) * ALIGNMENT;
+    if (bytes > pool->spare_bytes) {
+        pool->spare = add_block(pool, new_block(SHARED_BLOCK));
+        pool->spare_bytes = pool->spare ? SHARED_BLOCK - ALIGNMENT : 0;
+        if (!pool->spare)
+            return NULL;
+    }
+    pool->spare += bytes;
+    pool->spare_bytes -= bytes;
+    return pool->spare - bytes;
+}
+
 void pool_free(memory_pool *pool)
 {
     /* The pool itself may live in one of its own blocks. */
@@ -63,7 +109,7 @@ void pool_free(memory_pool *pool)
         pool_block *older = block->older;
         if (block->release)
             block->release(block->object);
-        free(block->allocation);
+        free_block(block);
         block = older;
     }
 }
@@ -80,7 +126,7 @@ evoke_status pool_adopt(memory_pool *pool, void *object, void (*release)(void *)
 {
     if (!object)
         return OUT_OF_MEMORY(error);
-    if (!pool_take(pool, 0, 0)) {
+    if (!add_block(pool, new_block(ALIGNMENT))) {
         release(object);
         return OUT_OF_MEMORY(error);
     }
@@ -89,21 +135,57 @@ evoke_status pool_adopt(memory_pool *pool, void *object, void (*release)(void *)
     return EVOKE_OK;
 }
 
+static pool_block *block_of(void *items)
+{
+    return (pool_block *)(void *)((char *)items - ALIGNMENT);
+}
+
+/* A long list that still grows gets pages of its own, which the system can move without a copy.
+ * Gives a new block, or else `old` at its new place. Null where that cannot be done. */
+static pool_block *map_block(pool_block *old, size_t bytes)
+{
+#ifdef MREMAP_MAYMOVE
+    bytes += -bytes % HUGE_PAGE;
+    pool_block *block =
+        old ? mremap(old, old->mapped, bytes, MREMAP_MAYMOVE)
+            : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block != MAP_FAILED) {
+        madvise(block, bytes, MADV_HUGEPAGE);
+        block->mapped = bytes;
+        return block;
+    }
+#endif
+    (void)old, (void)bytes;
+    return NULL;
+}
+
 void *pool_grow(memory_pool *pool, void *items, size_t *capacity, size_t needed, size_t size)
 {
     if (items && needed <= *capacity)
         return items;
     const size_t larger = needed > 2 * *capacity ? needed : 2 * *capacity;
-    void *moved = pool_take(pool, larger, size);
+    pool_block *old = items && !is_small(*capacity * size) ? block_of(items) : NULL;
+    const bool is_long = !GUARDED && !overflows(larger, size) &&
+                         larger * size >= (old ? 2 : 4) * (size_t)HUGE_PAGE,
+               moves = old && old->mapped;
+    pool_block *mapped = is_long ? map_block(moves ? old : NULL, ALIGNMENT + larger * size) : NULL;
+    if (mapped && moves) {
+        *(mapped->newer ? &mapped->newer->older : &pool->newest) = mapped;
+        if (mapped->older)
+            mapped->older->newer = mapped;
+        *capacity = larger;
+        return (char *)mapped + ALIGNMENT;
+    }
+    void *moved = mapped ? add_block(pool, mapped) : pool_take(pool, larger, size);
     if (!moved)
         return NULL;
-    if (items) {
+    if (items)
         memcpy(moved, items, *capacity * size);
-        pool_block *old = (pool_block *)(void *)((char *)items - ALIGNMENT);
+    if (old) {
         old->newer->older = old->older;
         if (old->older)
             old->older->newer = old->newer;
-        free(old->allocation);
+        free_block(old);
     }
     *capacity = larger;
     return moved;

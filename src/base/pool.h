@@ -7,6 +7,8 @@
 
 typedef struct {
     struct pool_block *newest;
+    char *spare; /* what is left of the block that small requests share */
+    size_t spare_bytes;
     bool exhausted;                    /* some request failed; see pool_check */
     struct file_input *inputs;         /* the files that the job has read; see io/file.h */
     const struct evoke_memory *memory; /* the caller's values, which stand for files; or null */

@@ -80,3 +80,29 @@ TEST(blocks_of_any_size_are_aligned_and_grow_with_zeros)
     }
     pool_free(&pool);
 }
+
+/* Lists pass from shared blocks to their own, and then to pages that move, between others. */
+TEST(lists_that_grow_in_turn_keep_their_contents)
+{
+    memory_pool pool = {0};
+    size_t *lists[3] = {0}, capacities[3] = {0}, filled = 0, *singles[20];
+    for (size_t step = 0; step < COUNT_OF(singles); step++) {
+        const size_t needed = (size_t)4 << step;
+        singles[step] = pool_take(&pool, 1, sizeof(size_t));
+        ck_assert(*singles[step] == 0 && (uintptr_t)singles[step] % 64 == 0);
+        *singles[step] = step;
+        for (size_t k = 0; k < COUNT_OF(lists); k++) {
+            size_t wrong = 0;
+            lists[k] = pool_grow(&pool, lists[k], &capacities[k], needed, sizeof(size_t));
+            for (size_t i = 0; i < needed; i++) {
+                wrong += lists[k][i] != (i < filled ? 3 * i + k : 0);
+                lists[k][i] = 3 * i + k;
+            }
+            ck_assert_uint_eq(wrong, 0);
+        }
+        filled = needed;
+    }
+    for (size_t step = 0; step < COUNT_OF(singles); step++)
+        ck_assert_uint_eq(*singles[step], step);
+    pool_free(&pool);
+}
