@@ -13,12 +13,13 @@ typedef struct {
 } record;
 
 typedef struct {
-    memory_pool *pool;
-    char *storage; /* all fields, each ending in a zero */
+    memory_pool *pool, *scratch; /* the second is for the records */
+    char *storage; /* all fields, each ending in a zero. It may be the file's own bytes. */
     name_list fields;
     LIST(record) records;
     size_t line, first_field, first_line;
     char separator, padding;
+    char ending; /* of the last field, where its zero may now lie */
     bool ours, quotes;
 } splitter;
 
@@ -42,7 +43,7 @@ static evoke_status keep_record(splitter *split, evoke_error *error)
     const record found = {split->first_field, split->fields.count - split->first_field,
                           split->first_line};
     if (found.count)
-        APPEND(split->records, split->pool, found);
+        APPEND(split->records, split->scratch, found);
     split->first_field = split->fields.count;
     return EVOKE_OK;
 }
@@ -52,7 +53,10 @@ static evoke_status keep_record(splitter *split, evoke_error *error)
 static evoke_status keep_bare_line(splitter *split, const char *line, size_t length,
                                    evoke_error *error)
 {
-    char *field = memcpy(split->storage, line, length), *end = field + length;
+    char *field = split->storage, *end = field + length;
+    split->ending = line[length];
+    if (field != line)
+        memmove(field, line, length);
     RESERVE(split->fields, split->pool, split->fields.count + length + 1);
     const char **next = split->fields.items + split->fields.count;
     for (char *cut; (cut = memchr(field, split->separator, (size_t)(end - field)));
@@ -117,9 +121,10 @@ static evoke_status keep_any_record(splitter *split, const char **at, evoke_erro
         *at = quoted ? copy_quoted(split, start, &length) : copy_unquoted(split, start, &length);
         if (!*at)
             return EVOKE_OK;
+        split->ending = **at;
         if (length || quoted || split->separator != ' ')
             TRY(keep_field(split, length, error));
-        if (**at != split->separator)
+        if (split->ending != split->separator)
             return keep_record(split, error);
     }
 }
@@ -148,7 +153,8 @@ static bool quotes_are_text(const char *bytes)
 static evoke_status split_lines(file_content file, char separator, size_t most_records,
                                 splitter *split, evoke_error *error)
 {
-    ALLOCATE(split->storage, split->pool, file.size + 2);
+    if (!split->storage)
+        ALLOCATE(split->storage, split->pool, file.size + 2);
     /* A guess that spares most tables a move; what goes unused is never touched. */
     RESERVE(split->fields, split->pool, file.size / 6);
     split->separator = separator;
@@ -168,7 +174,7 @@ static evoke_status split_lines(file_content file, char separator, size_t most_r
                           split->first_line);
         if (!at)
             break;
-        at += at[0] == '\r' && at[1] == '\n' ? 2 : !!*at;
+        at += split->ending == '\r' && at[1] == '\n' ? 2 : !!split->ending;
     }
     return EVOKE_OK;
 }
@@ -179,6 +185,8 @@ static bool names_column(const char *heading, const char *name)
     char bare[256];
     if (text_same_name(heading, name))
         return true;
+    if (!strpbrk(heading, "(["))
+        return false;
     for (size_t i = 0; i < COUNT_OF(seconds) && strlen(heading) < sizeof bare; i++)
         if (text_ends_with(heading, seconds[i])) {
             snprintf(bare, strlen(heading) - strlen(seconds[i]) + 1, "%s", heading);
@@ -190,8 +198,9 @@ static bool names_column(const char *heading, const char *name)
 /* Copies the next of a list of names, and steps past it. False at the end. */
 static bool next_name(const char **names, char name[static 256])
 {
-    const size_t length = strcspn(*names, " ");
-    snprintf(name, smaller(length + 1, 256), "%s", *names);
+    const size_t length = strcspn(*names, " "), kept = smaller(length, 255);
+    memcpy(name, *names, kept);
+    name[kept] = '\0';
     *names += length + ((*names)[length] == ' ');
     return length > 0;
 }
@@ -260,7 +269,7 @@ typedef struct {
 static evoke_status try_separator(memory_pool *scratch, file_content file, char separator,
                                   const char *expected, header_guess *best, evoke_error *error)
 {
-    splitter split = {.pool = scratch};
+    splitter split = {.pool = scratch, .scratch = scratch};
     const char *end = file.bytes;
     for (size_t lines = 0; *end && lines < 8 * HEADER_SEARCH_ROWS; lines++)
         end += 1 + strcspn(end + 1, "\r\n");
@@ -305,10 +314,8 @@ static evoke_status find_header(file_content file, const char *expected, header_
 
 /* A cell such as 0,5 or 12.25 shows the decimal mark. One such as 1,250 does not, and nor do cells
  * that disagree, as when a note says "1,2". */
-static void find_decimal_mark(data_table *table, const char *bytes)
+static void find_decimal_mark(data_table *table, bool may_disagree)
 {
-    const bool may_disagree =
-        strchr(bytes, '.') && strchr(bytes, table->separator == ',' ? '"' : ',');
     for (size_t i = 0; i < table->rows * table->columns && (may_disagree || !table->decimal_mark);
          i++) {
         const char *cell = table->cells[i], *mark = strpbrk(cell, ".,");
@@ -379,17 +386,23 @@ static evoke_status take_columns(memory_pool *pool, file_content file, data_tabl
     return EVOKE_OK;
 }
 
-/* With no names `expected`, the table is one of ours. */
-static evoke_status parse(memory_pool *pool, file_content file, const char *expected,
-                          data_table *table, evoke_error *error)
+/* With no names `expected`, the table is one of ours. If `spent`, the file's bytes are the pool's,
+ * nobody else reads them, and they become the cells. */
+static evoke_status parse_text(memory_pool *pool, memory_pool *scratch, file_content file,
+                               bool spent, const char *expected, data_table *table,
+                               evoke_error *error)
 {
-    if (file.value)
-        return take_columns(pool, file, table, error);
     header_guess guess = expected ? (header_guess){0} : (header_guess){1, 0, 1, '\t'};
     TRY(file_as_text(&file, error));
     if (expected)
         TRY(find_header(file, expected, &guess, error));
-    splitter split = {.pool = pool, .ours = !expected};
+    const bool has_quote = strchr(file.bytes, '"'),
+               both_marks = strchr(file.bytes, '.') &&
+                            (guess.separator == ',' ? has_quote : !!strchr(file.bytes, ','));
+    splitter split = {.pool = pool,
+                      .scratch = scratch,
+                      .storage = spent ? (char *)file.bytes : NULL,
+                      .ours = !expected};
     TRY(split_lines(file, guess.separator, SIZE_MAX, &split, error));
     *table = (data_table){
         .pool = pool, .name = file.name, .header_line = guess.line, .separator = guess.separator};
@@ -401,7 +414,7 @@ static evoke_status parse(memory_pool *pool, file_content file, const char *expe
 
     /* R writes a name before each row, and no heading for it. Its names are quoted, or its
      * cells are parted by spaces. */
-    bool row_names = header + 1 < end && (strchr(file.bytes, '"') || guess.separator == ' ');
+    bool row_names = header + 1 < end && (has_quote || guess.separator == ' ');
     for (const record *row = header + 1; row < end; row++)
         row_names &= row->count == header->count + 1;
     TRY(take_header(table, &split, header, row_names, error));
@@ -438,30 +451,45 @@ static evoke_status parse(memory_pool *pool, file_content file, const char *expe
             table->cells[table->rows * table->columns + i] = i < row->count ? fields[i] : "";
         table->rows++;
     }
-    find_decimal_mark(table, file.bytes);
+    find_decimal_mark(table, both_marks);
     return EVOKE_OK;
+}
+
+static evoke_status parse(memory_pool *pool, file_content file, bool spent, const char *expected,
+                          data_table *table, evoke_error *error)
+{
+    memory_pool scratch = {0};
+    if (file.value)
+        return take_columns(pool, file, table, error);
+    return pool_finish(&scratch, parse_text(pool, &scratch, file, spent, expected, table, error),
+                       error);
 }
 
 evoke_status table_parse_log(memory_pool *pool, file_content file, const char *expected,
                              data_table *table, evoke_error *error)
 {
-    return parse(pool, file, expected, table, error);
+    return parse(pool, file, false, expected, table, error);
 }
 
 evoke_status table_parse_own(memory_pool *pool, file_content file, data_table *table,
                              evoke_error *error)
 {
-    return parse(pool, file, NULL, table, error);
+    return parse(pool, file, false, NULL, table, error);
+}
+
+static evoke_status check_headings(const data_table *table, evoke_error *error)
+{
+    enum { MOST_COMPARED = 2000 }; /* wider tables are read by position */
+    for (size_t column = 0; table->columns <= MOST_COMPARED && column < table->columns; column++)
+        TRY(table_check_unique(table, (int)column, error));
+    return EVOKE_OK;
 }
 
 evoke_status table_parse(memory_pool *pool, file_content file, const char *expected,
                          data_table *table, evoke_error *error)
 {
-    enum { MOST_COMPARED = 2000 }; /* wider tables are read by position */
     TRY(table_parse_log(pool, file, expected, table, error));
-    for (size_t column = 0; table->columns <= MOST_COMPARED && column < table->columns; column++)
-        TRY(table_check_unique(table, (int)column, error));
-    return EVOKE_OK;
+    return check_headings(table, error);
 }
 
 evoke_status table_read(memory_pool *pool, const char *path, const char *expected,
@@ -469,5 +497,6 @@ evoke_status table_read(memory_pool *pool, const char *path, const char *expecte
 {
     file_content file;
     TRY(file_read(pool, path, &file, error));
-    return table_parse(pool, file, expected, table, error);
+    TRY(parse(pool, file, !file_in_memory(path), expected, table, error));
+    return check_headings(table, error);
 }

@@ -56,6 +56,8 @@ bool cell_is_missing(const char *cell); /* empty, n/a, NA, NaN */
 
 EVOKE_CHECKED evoke_status table_number(const data_table *table, size_t row, int column,
                                         double *number, evoke_error *error);
+EVOKE_CHECKED evoke_status table_number_or_gap(const data_table *table, size_t row, int column,
+                                               double *number, evoke_error *error); /* NaN */
 
 /* A whole column. If `gaps`, missing cells become NaN. */
 EVOKE_CHECKED evoke_status table_numbers(const data_table *table, int column, bool gaps,

@@ -1,4 +1,5 @@
 /* From a table's cells to numbers. */
+#include "base/numbers.h"
 #include "io/table.h"
 
 #include <math.h>
@@ -89,16 +90,24 @@ evoke_status table_number(const data_table *table, size_t row, int column, doubl
     return REFUSE_ROW(table, row, error, "%s is '%s'; it must be a finite number", name, cell);
 }
 
+evoke_status table_number_or_gap(const data_table *table, size_t row, int column, double *number,
+                                 evoke_error *error)
+{
+    *number = NAN;
+    return table_is_missing(table, row, column) ? EVOKE_OK
+                                                : table_number(table, row, column, number, error);
+}
+
 evoke_status table_numbers(const data_table *table, int column, bool gaps, double **numbers,
                            evoke_error *error)
 {
     ALLOCATE(*numbers, table->pool, table->rows);
-    for (size_t row = 0; row < table->rows; row++) {
-        if (gaps && table_is_missing(table, row, column))
-            (*numbers)[row] = NAN;
-        else
-            TRY(table_number(table, row, column, *numbers + row, error));
-    }
+    size_t row = 0;
+    for (const double *given;
+         row < table->rows && (given = unspelled(table, row, column)) && isfinite(*given); row++)
+        (*numbers)[row] = *given;
+    for (; row < table->rows; row++)
+        TRY((gaps ? table_number_or_gap : table_number)(table, row, column, *numbers + row, error));
     return EVOKE_OK;
 }
 
@@ -113,14 +122,19 @@ static double rounding_of(const double *times, size_t count)
     return pow(10, -decimals);
 }
 
-/* It stops at the first that is over `enough`. */
+/* It stops soon after one that is over `enough`. */
 static double worst_miss(const double *times, size_t count, double step, double enough)
 {
+    enum { STRETCH = 256 };
     double worst = 0;
-    for (size_t i = 0; i < count && worst <= enough; i++) {
-        const double miss = fabs(times[i] - times[0] - (double)i * step);
-        if (miss > worst)
-            worst = miss;
+    for (size_t start = 0; start < count && worst <= enough; start += STRETCH) {
+        const int length = (int)smaller(STRETCH, count - start);
+#pragma omp simd reduction(max : worst)
+        for (int i = 0; i < length; i++) {
+            const double miss =
+                fabs(times[start + (size_t)i] - times[0] - ((double)start + i) * step);
+            worst = miss > worst ? miss : worst;
+        }
     }
     return worst;
 }
@@ -147,21 +161,24 @@ evoke_status table_time_step(const data_table *table, const double *times, doubl
     if (count < 2)
         return REFUSE(error, "%s has %zu rows; it needs two or more, to show the time step",
                       table->name, count);
-    for (size_t i = 1; i < count; i++)
+    const double mean = (times[count - 1] - times[0]) / (double)(count - 1);
+    size_t oddest = 1;
+    double oddness = 0;
+    for (size_t i = 1; i < count; i++) {
         if (!(times[i] > times[i - 1]))
             return REFUSE_ROW(table, i, error,
                               "time goes from %.10g to %.10g; it must rise in even steps",
                               times[i - 1], times[i]);
-    const double mean = (times[count - 1] - times[0]) / (double)(count - 1);
+        if (fabs(times[i] - times[i - 1] - mean) > oddness) {
+            oddness = fabs(times[i] - times[i - 1] - mean);
+            oddest = i;
+        }
+    }
     /* Rounding may move a time by one last digit, but a whole step is a row gone missing. */
     const double rounding = rounding_of(times, count);
     const double slack = 1.001 * fmax(rounding <= 0.7 * mean ? rounding : 0, 1e-3 * mean);
-    size_t oddest = 1;
-    for (size_t i = 2; i < count; i++)
-        if (fabs(times[i] - times[i - 1] - mean) > fabs(times[oddest] - times[oddest - 1] - mean))
-            oddest = i;
     const double miss = worst_miss(times, count, mean, slack);
-    if (miss > slack || fabs(times[oddest] - times[oddest - 1] - mean) > slack)
+    if (miss > slack || oddness > slack)
         return REFUSE_ROW(table, oddest, error,
                           "the time step here is %.6g s but it averages %.6g s; steps must be even",
                           times[oddest] - times[oddest - 1], mean);

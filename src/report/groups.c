@@ -5,9 +5,25 @@
 
 #include <math.h>
 
-static evoke_status write_agents(const struct study *study, const group_results *results,
-                                 text_buffer *text, evoke_error *error)
+/* Its text is what has not yet been added to the file. */
+typedef struct {
+    const result_folder *folder;
+    const char *name;
+    text_buffer text;
+} table_file;
+
+static evoke_status flush(table_file *file, evoke_error *error)
 {
+    if (file->text.length)
+        TRY(folder_add(file->folder, file->name, &file->text, error));
+    file->text.length = 0;
+    return pool_check(file->text.pool, error);
+}
+
+static evoke_status write_agents(const struct study *study, const group_results *results,
+                                 table_file *file, evoke_error *error)
+{
+    text_buffer *text = &file->text;
     name_list settings, measures;
     TRY(results_measure_names(study, results, &measures, error));
     TRY(results_setting_names(study, results, &settings, error));
@@ -40,8 +56,9 @@ static evoke_status write_agents(const struct study *study, const group_results 
 
 /* Each group's preferences in the last epoch of the first trial, as probabilities. */
 static evoke_status write_preferences(const struct study *study, const group_results *results,
-                                      text_buffer *text, evoke_error *error)
+                                      table_file *file, evoke_error *error)
 {
+    text_buffer *text = &file->text;
     (void)results;
     for (const study_group *group = study->groups.items;
          group < study->groups.items + study->groups.count; group++) {
@@ -72,9 +89,12 @@ static evoke_status write_preferences(const struct study *study, const group_res
 }
 
 /* Means of the kinds from `first` to `last`, over the agents whose signals last so long. */
-static void write_means(const struct study *study, const group_results *results, signal_kind first,
-                        signal_kind last, size_t region, text_buffer *text)
+static evoke_status write_means(const struct study *study, const group_results *results,
+                                signal_kind first, signal_kind last, size_t region,
+                                table_file *file, evoke_error *error)
 {
+    enum { PIECE = 1 << 20 };
+    text_buffer *text = &file->text;
     for (size_t g = 0; g < study->groups.count; g++)
         for (size_t i = 0; i < results[g].tallies[first][region].count; i++) {
             if (region)
@@ -89,37 +109,41 @@ static void write_means(const struct study *study, const group_results *results,
             }
             text_count(text, results[g].tallies[first][region].items[i].n);
             text_end_row(text);
+            if (text->length >= PIECE)
+                TRY(flush(file, error));
         }
+    return EVOKE_OK;
 }
 
 static evoke_status write_lfp(const struct study *study, const group_results *results,
-                              text_buffer *text, evoke_error *error)
+                              table_file *file, evoke_error *error)
 {
+    text_buffer *text = &file->text;
     if (study->has_lfp && !study_of_rules(study))
         text_add(text, "group\ttime\tmean\tsem\trms_mean\trms_sem\tn\n");
-    write_means(study, results, SIGNAL_LFP, SIGNAL_RMS, 0, text);
-    return pool_check(text->pool, error);
+    return write_means(study, results, SIGNAL_LFP, SIGNAL_RMS, 0, file, error);
 }
 
 static evoke_status write_bold(const struct study *study, const group_results *results,
-                               text_buffer *text, evoke_error *error)
+                               table_file *file, evoke_error *error)
 {
+    text_buffer *text = &file->text;
     if (study->has_bold && !study_of_rules(study))
         text_add(text, "group\ttime\tmean\tsem\tn\n");
-    write_means(study, results, SIGNAL_BOLD, SIGNAL_BOLD, 0, text);
-    return pool_check(text->pool, error);
+    return write_means(study, results, SIGNAL_BOLD, SIGNAL_BOLD, 0, file, error);
 }
 
 static evoke_status write_regions(const struct study *study, const group_results *results,
-                                  text_buffer *text, evoke_error *error)
+                                  table_file *file, evoke_error *error)
 {
+    text_buffer *text = &file->text;
     if (study->has_lfp && study->regions.count > 1)
         text_add(text, "region\tgroup\ttime\tlfp_mean\tlfp_sem\trms_mean\trms_sem%s\tn\n",
                  study->has_bold ? "\tbold_mean\tbold_sem" : "");
     for (size_t region = 1; region < study->regions.count; region++)
-        write_means(study, results, SIGNAL_LFP, study->has_bold ? SIGNAL_BOLD : SIGNAL_RMS, region,
-                    text);
-    return pool_check(text->pool, error);
+        TRY(write_means(study, results, SIGNAL_LFP, study->has_bold ? SIGNAL_BOLD : SIGNAL_RMS,
+                        region, file, error));
+    return EVOKE_OK;
 }
 
 static evoke_status write_course(memory_pool *scratch, const study_group *group,
@@ -148,8 +172,9 @@ static evoke_status write_course(memory_pool *scratch, const study_group *group,
 }
 
 static evoke_status write_courses(const struct study *study, const group_results *results,
-                                  text_buffer *text, evoke_error *error)
+                                  table_file *file, evoke_error *error)
 {
+    text_buffer *text = &file->text;
     text_add(text, "measure\tgroup\tx\tmean\tsem\tn\n");
     for (size_t g = 0; g < study->groups.count; g++) {
         time_course_list courses;
@@ -173,18 +198,17 @@ evoke_status study_report(const struct study *study, const group_results *result
 {
     static const struct {
         const char *file;
-        evoke_status (*write)(const struct study *, const group_results *, text_buffer *,
+        evoke_status (*write)(const struct study *, const group_results *, table_file *,
                               evoke_error *);
     } tables[] = {{"agents.tsv", write_agents},   {"preferences.tsv", write_preferences},
                   {"lfp.tsv", write_lfp},         {"bold.tsv", write_bold},
                   {"regions.tsv", write_regions}, {"courses.tsv", write_courses}};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         memory_pool scratch = {0};
-        text_buffer text = {.pool = &scratch};
-        evoke_status status = tables[i].write(study, results, &text, error);
+        table_file file = {folder, tables[i].file, {.pool = &scratch}};
+        evoke_status status = tables[i].write(study, results, &file, error);
         if (status == EVOKE_OK)
-            status = text.length ? folder_add(folder, tables[i].file, &text, error)
-                                 : pool_check(&scratch, error);
+            status = flush(&file, error);
         pool_free(&scratch);
         TRY(status);
     }

@@ -2,9 +2,11 @@
 #include "io/digits.h"
 #include "io/table.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static evoke_status read_column(memory_pool *pool, const char *text, const char *name,
                                 data_table *table, double **values, evoke_error *error)
@@ -44,6 +46,39 @@ TEST_EACH(a_table_reads_the_same_however_it_was_saved, COUNT_OF(same_table))
     ck_assert_uint_eq(table.rows, 2);
     ck_assert(times[0] == 0 && times[1] == 0.015 && gains[0] == -1250.5 && gains[1] == 2);
     pool_free(&pool);
+}
+
+TEST_EACH(a_file_that_is_split_where_it_lies_gives_the_same_cells, COUNT_OF(same_table))
+{
+    memory_pool pool = {0};
+    data_table copied, own;
+    const char *text = same_table[index];
+    char *path = NULL;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    ck_assert(file_append(path, text, strlen(text)));
+    ASSERT_OK(table_read(&pool, path, "time gain", &own, error));
+    unlink(path);
+    g_free(path);
+    ASSERT_OK(table_parse(&pool, (file_content){"t", text, strlen(text), NULL}, "time gain",
+                          &copied, error));
+    ck_assert(own.rows == 2 && own.columns == copied.columns && own.lines[1] == copied.lines[1] &&
+              own.decimal_mark == copied.decimal_mark);
+    for (size_t i = 0; i < own.rows * own.columns; i++)
+        ck_assert_str_eq(own.cells[i], copied.cells[i]);
+    pool_free(&pool);
+}
+
+TEST(a_byte_that_is_not_text_is_found_anywhere)
+{
+    char bytes[700] = {0};
+    for (size_t place = 0; place + 2 < sizeof bytes; place++) {
+        file_content file = {"t", memset(bytes, '\n', sizeof bytes - 1), sizeof bytes - 1, NULL};
+        memcpy(bytes + place, "\xC3\xA9", 2);
+        ASSERT_OK(file_as_text(&file, error));
+        memcpy(bytes + place, place % 2 ? "\xE9\n" : "\0\n", 2);
+        ck_assert_int_eq(file_as_text(&file, error), EVOKE_BAD_INPUT);
+        ck_assert_uint_eq(strtoul(error->message + 2, NULL, 10), place + 1);
+    }
 }
 
 static const char *const wrong_tables[][2] = {

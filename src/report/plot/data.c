@@ -7,12 +7,11 @@
 #include <string.h>
 
 /* An entry's "groups" hides the rows of all others. */
-static bool is_shown(const plotter *from, const data_table *table, size_t row, int column)
+static bool is_shown(const node *groups, const data_table *table, size_t row, int column)
 {
-    const node *groups = node_find(from->entry, "groups");
-    const char *own = table_text(table, row, column);
     if (!node_is(groups, NODE_LIST) || column == NO_COLUMN)
         return true;
+    const char *own = table_text(table, row, column);
     for (size_t i = 0; i < node_count(groups); i++)
         if (node_is(node_at(groups, i), NODE_SCALAR) &&
             text_same_name(node_at(groups, i)->text, own))
@@ -40,9 +39,10 @@ evoke_status plot_rows(plotter *from, const char *file, row_set *all, evoke_erro
     const data_table *table = from->tables.items[found];
     ALLOCATE(rows, from->pool, table->rows);
     const int group = table_find(table, "group group_b");
+    const node *groups = node_find(from->entry, "groups");
     *all = (row_set){table, rows, 0};
     for (size_t i = 0; i < table->rows; i++)
-        if (is_shown(from, table, i, group))
+        if (is_shown(groups, table, i, group))
             rows[all->count++] = i;
     return EVOKE_OK;
 }
@@ -81,8 +81,7 @@ double *rows_numbers(row_set rows, const char *column)
         index == NO_COLUMN ? NULL : pool_take(rows.table->pool, rows.count, sizeof *numbers);
     evoke_error unused;
     for (size_t i = 0; numbers && i < rows.count; i++)
-        if (table_is_missing(rows.table, rows.rows[i], index) ||
-            table_number(rows.table, rows.rows[i], index, &numbers[i], &unused) != EVOKE_OK)
+        if (table_number_or_gap(rows.table, rows.rows[i], index, &numbers[i], &unused) != EVOKE_OK)
             numbers[i] = NAN;
     return numbers;
 }
@@ -169,7 +168,8 @@ void plot_add_series(plotter *from, evoke_plot *plot, row_set rows, const series
                            rows_numbers(rows, columns->low),
                            rows_numbers(rows, columns->high),
                            0};
-    double *low = rows_numbers(rows, columns->spread), *high = rows_numbers(rows, columns->spread);
+    double *high = rows_numbers(rows, columns->spread),
+           *low = high ? pool_take(from->pool, rows.count, sizeof *low) : NULL;
     if (!series.y)
         return;
     if (!series.x) { /* the rows are categories, in order */
@@ -180,7 +180,7 @@ void plot_add_series(plotter *from, evoke_plot *plot, row_set rows, const series
     }
     if (low && high) {
         for (size_t i = 0; i < rows.count; i++) {
-            low[i] = series.y[i] - low[i];
+            low[i] = series.y[i] - high[i];
             high[i] += series.y[i];
         }
         series.low = low;
