@@ -20,19 +20,21 @@ static int mirror(int index, int count)
     return index < count ? abs(index) : 2 * (count - 1) - index;
 }
 
-static const uint8_t *green_row(const uint8_t *frame, int row)
+static const uint8_t *band_row(const uint8_t *green, int row)
 {
-    return frame + (size_t)(EVOKE_BAND_TOP + mirror(row, ROWS)) * COLUMNS * 3 + 1;
+    return green + (size_t)mirror(row, ROWS) * COLUMNS;
 }
 
-static void sobel_products(const uint8_t *frame, int row, row_products *products)
+/* Gradients fit in 16 bits, at which their products are several times as fast. */
+static void sobel_products(const uint8_t *green, int row, row_products *products)
 {
-    const uint8_t *above = green_row(frame, row - 1), *here = green_row(frame, row),
-                  *below = green_row(frame, row + 1);
-    int smoothed[1 + COLUMNS + 1], rise[1 + COLUMNS + 1];
+    const uint8_t *above = band_row(green, row - 1), *here = band_row(green, row),
+                  *below = band_row(green, row + 1);
+    int16_t smoothed[1 + COLUMNS + 1], rise[1 + COLUMNS + 1];
+#pragma omp simd
     for (size_t column = 0; column < COLUMNS; column++) {
-        smoothed[1 + column] = above[3 * column] + 2 * here[3 * column] + below[3 * column];
-        rise[1 + column] = below[3 * column] - above[3 * column];
+        smoothed[1 + column] = (int16_t)(above[column] + 2 * here[column] + below[column]);
+        rise[1 + column] = (int16_t)(below[column] - above[column]);
     }
     smoothed[0] = smoothed[2];
     rise[0] = rise[2];
@@ -40,8 +42,8 @@ static void sobel_products(const uint8_t *frame, int row, row_products *products
     rise[COLUMNS + 1] = rise[COLUMNS - 1];
 #pragma omp simd
     for (size_t i = 1; i <= COLUMNS; i++) {
-        const int x = smoothed[i + 1] - smoothed[i - 1],
-                  y = rise[i - 1] + 2 * rise[i] + rise[i + 1];
+        const int16_t x = (int16_t)(smoothed[i + 1] - smoothed[i - 1]),
+                      y = (int16_t)(rise[i - 1] + 2 * rise[i] + rise[i + 1]);
         products->xx[i] = x * x;
         products->xy[i] = x * y;
         products->yy[i] = y * y;
@@ -62,11 +64,14 @@ static double harris_response(const uint8_t *frame, double response[ROWS][COLUMN
 {
     row_products rows[2];
     double strongest = 0;
-    sobel_products(frame, mirror(-1, ROWS), &rows[1]);
+    uint8_t green[ROWS * COLUMNS];
+    for (size_t i = 0; i < sizeof green; i++)
+        green[i] = frame[3 * ((size_t)EVOKE_BAND_TOP * COLUMNS + i) + 1];
+    sobel_products(green, mirror(-1, ROWS), &rows[1]);
     for (int row = 0; row < ROWS; row++) {
         row_products *here = &rows[row % 2];
         const row_products *above = &rows[1 - row % 2];
-        sobel_products(frame, row, here);
+        sobel_products(green, row, here);
 #pragma omp simd reduction(max : strongest)
         for (int column = 0; column < COLUMNS; column++) {
             const double xx = block_sum(above->xx, here->xx, column),
@@ -98,9 +103,11 @@ void evoke_vision_locate(const uint8_t *frame, evoke_sighting *sighting)
     const double scale = strongest > 0 ? 1 / strongest : 0;
     numbers_fill(sighting->corners, COLUMNS, 0);
     for (size_t row = 0; row < ROWS; row++)
+#pragma omp simd
         for (size_t column = 0; column < COLUMNS; column++) {
             sighting->response[row][column] *= scale;
-            sighting->corners[column] += sighting->response[row][column] > EVOKE_CORNER_SHARE;
+            sighting->corners[column] +=
+                sighting->response[row][column] > EVOKE_CORNER_SHARE ? 1.0 : 0.0;
         }
     /* A block lies half a pixel to the left of the pixel that it is filed under. */
     sighting->x = strongest > 0 ? fullest_window(sighting->corners) - 0.5 : NAN;
