@@ -53,6 +53,18 @@ static void add_readouts(memory_pool *pool, const stored_run *run, node *epochs)
     }
 }
 
+typedef struct {
+    const exporter *job;
+    text_buffer bytes; /* serves each file in turn, since fresh memory is slow */
+} mat_export;
+
+static evoke_status save(mat_export *out, const char *name, evoke_error *error)
+{
+    TRY(folder_add(out->job->folder, name, &out->bytes, error));
+    out->bytes.length = 0;
+    return EVOKE_OK;
+}
+
 static evoke_status export_run(memory_pool *pool, const stored_result *stored,
                                const stored_run *run, void *context, evoke_error *error)
 {
@@ -95,15 +107,15 @@ static evoke_status export_run(memory_pool *pool, const stored_result *stored,
     }
     add_readouts(pool, run, epochs);
     TRY(add_circuit(pool, stored, run, root, error));
-    const exporter *job = context;
-    if (job->electrode)
+    mat_export *out = context;
+    if (out->job->electrode)
         TRY(add_noisy(pool, stored, run, false, root, error));
-    if (job->scanner)
+    if (out->job->scanner)
         TRY(add_noisy(pool, stored, run, true, root, error));
-    text_buffer bytes = {.pool = pool};
-    TRY(mat_write(&bytes, root, error));
-    return folder_add(job->folder, pool_format(pool, "%s.mat", stored_run_label(pool, stored, run)),
-                      &bytes, error);
+    const char *name = pool_format(pool, "%s.mat", stored_run_label(pool, stored, run));
+    TRY(pool_check(pool, error));
+    TRY(mat_write(&out->bytes, root, error));
+    return save(out, name, error);
 }
 
 /* A field's name starts with a letter, and holds only letters, digits and '_'. */
@@ -118,36 +130,62 @@ static const char *field_name(memory_pool *pool, const node *fields, const char 
                : name;
 }
 
-/* A struct of columns, which struct2table turns into a table. */
-static node *table_struct(memory_pool *pool, const data_table *table)
+/* Its numbers are still to be read. */
+static node *number_column(memory_pool *pool, const data_table *table, int column)
 {
-    node *fields = node_new(pool, NODE_MAP);
-    for (int column = 0; column < (int)table->columns; column++) {
-        const bool is_name = column == table_find(table, "group") ||
-                             column == table_find(table, "group_a") ||
-                             column == table_find(table, "group_b");
-        double *numbers = NULL;
-        evoke_error not_numbers;
-        const bool numeric =
-            !is_name && table_numbers(table, column, true, &numbers, &not_numbers) == EVOKE_OK;
-        node *values =
-            node_put(pool, fields, field_name(pool, fields, table->header[column]),
-                     numeric ? node_of_array(pool, 1, &table->rows) : node_new(pool, NODE_LIST));
-        if (!values)
-            return NULL;
-        if (numeric)
-            numbers_copy(values->array.values, numbers, table->rows);
-        else
-            values->rows = table->rows;
-        node *last = NULL; /* one node serves a run of rows, such as a group's */
-        for (size_t row = 0; !numeric && row < table->rows; row++) {
-            const char *cell = table_text(table, row, column);
-            last = node_append(pool, values,
-                               last && strcmp(last->text, cell) == 0 ? last
-                                                                     : node_of_text(pool, cell));
-        }
+    const bool is_name = column == table_find(table, "group") ||
+                         column == table_find(table, "group_a") ||
+                         column == table_find(table, "group_b");
+    return is_name ? node_new(pool, NODE_LIST) : node_of_array(pool, 1, &table->rows);
+}
+
+static void spell_column(memory_pool *pool, const data_table *table, int column, node *values)
+{
+    node *last = NULL; /* one node serves a run of rows, such as a group's */
+    values->kind = NODE_LIST;
+    values->rows = table->rows;
+    for (size_t row = 0; row < table->rows; row++) {
+        const char *cell = table_text(table, row, column);
+        last = node_append(pool, values,
+                           last && strcmp(last->text, cell) == 0
+                               ? last
+                               : node_of_text(pool, pool_copy(pool, cell, strlen(cell))));
     }
-    return fields;
+}
+
+/* A struct of columns, which struct2table turns into a table. It needs nothing of `scratch`. */
+static evoke_status read_struct(memory_pool *pool, memory_pool *scratch, const char *path,
+                                node *fields, evoke_error *error)
+{
+    data_table table;
+    TRY(table_read(scratch, path, "group measure model", &table, error));
+    for (int column = 0; column < (int)table.columns; column++)
+        node_put(pool, fields, field_name(pool, fields, table.header[column]),
+                 number_column(pool, &table, column));
+    TRY(pool_check(pool, error));
+    evoke_error no_number;
+    for (size_t row = 0; row < table.rows; row++)
+        for (int column = 0; column < (int)table.columns; column++) {
+            node *values = node_at(fields, (size_t)column);
+            if (values->kind == NODE_ARRAY &&
+                table_number_or_gap(&table, row, column, values->array.values + row, &no_number) !=
+                    EVOKE_OK)
+                values->kind = NODE_LIST;
+        }
+    for (int column = 0; column < (int)table.columns; column++)
+        if (node_at(fields, (size_t)column)->kind == NODE_LIST)
+            spell_column(pool, &table, column, node_at(fields, (size_t)column));
+    return pool_check(pool, error);
+}
+
+static evoke_status add_table(memory_pool *pool, const char *name, const char *path,
+                              text_buffer *bytes, evoke_error *error)
+{
+    memory_pool scratch = {0};
+    node *root = node_new(pool, NODE_MAP),
+         *fields = node_put(pool, root, name, node_new(pool, NODE_MAP));
+    TRY(pool_finish(&scratch, read_struct(pool, &scratch, path, fields, error), error));
+    return mat_write(bytes, root, error);
 }
 
 evoke_status export_mat(const exporter *job, evoke_error *error)
@@ -158,28 +196,28 @@ evoke_status export_mat(const exporter *job, evoke_error *error)
         "sweep",     "sweep_comparison", "fits",       "parameters",
         "ranking",   "correlations",     "power",      "needed"};
     memory_pool *pool = job->folder->pool;
-    node *root = node_new(pool, NODE_MAP);
+    mat_export out = {job, {.pool = pool}};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         const char *path = pool_format(pool, "%s/%s.tsv", job->stored->folder, tables[i]);
-        data_table table;
+        memory_pool own = {0};
         if (!file_exists(path))
             continue;
-        TRY(table_read(pool, path, "group measure model", &table, error));
-        node_put(pool, root, tables[i], table_struct(pool, &table));
+        TRY(file_protect(pool, path, error));
+        TRY(pool_finish(&own, add_table(&own, tables[i], path, &out.bytes, error), error));
     }
     /* No table holds a model's arrays, such as its learning_rates; this text does. */
     const char *methods = pool_format(pool, "%s/methods.md", job->stored->folder);
+    node *root = node_new(pool, NODE_MAP);
     file_content text;
     if (file_exists(methods)) {
         TRY(file_read(pool, methods, &text, error));
         node_put(pool, root, "methods",
                  node_of_text(pool, pool_copy(pool, (const char *)text.bytes, text.size)));
     }
-    text_buffer bytes = {.pool = pool};
-    TRY(mat_write(&bytes, root, error));
-    TRY(folder_add(job->folder, "tables.mat", &bytes, error));
+    TRY(mat_write(&out.bytes, root, error));
+    TRY(save(&out, "tables.mat", error));
     if (job->stored->runs.count == 0)
         return EVOKE_OK;
     TRY(stored_write_participants(job->stored, job->folder, error));
-    return stored_each_run(job->stored, export_run, (void *)job, error);
+    return stored_each_run(job->stored, export_run, &out, error);
 }

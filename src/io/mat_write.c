@@ -129,14 +129,41 @@ static evoke_status add_structs(writer *out, const char *name, const node *const
     return EVOKE_OK;
 }
 
+static evoke_status reserve(text_buffer *bytes, size_t more, evoke_error *error)
+{
+    char *room =
+        pool_grow(bytes->pool, bytes->bytes, &bytes->capacity, bytes->length + more + 1, 1);
+    if (!room)
+        return OUT_OF_MEMORY(error);
+    bytes->bytes = room;
+    return EVOKE_OK;
+}
+
+/* What lies from `start` on comes so many times in all. */
+static evoke_status repeat_from(text_buffer *bytes, size_t start, size_t times, evoke_error *error)
+{
+    const size_t end = start + times * (bytes->length - start);
+    TRY(reserve(bytes, end - bytes->length, error));
+    while (bytes->length < end)
+        text_add_bytes(bytes, bytes->bytes + start,
+                       smaller(bytes->length - start, end - bytes->length));
+    return EVOKE_OK;
+}
+
 static evoke_status add_list(writer *out, const char *name, const node *list, evoke_error *error)
 {
     const size_t rows = list->rows ? list->rows : 1, sizes[] = {rows, node_count(list) / rows};
     if (node_count(list) && node_at(list, 0)->kind == NODE_MAP)
         return add_structs(out, name, (const node *const *)list->children.items, sizes, error);
     add_heading(out->bytes, name, MAT_C_CELL, 2, sizes);
-    for (size_t i = 0; i < sizes[0] * sizes[1]; i++)
-        TRY(add_value(out, "", node_at(list, i), error));
+    for (size_t i = 0, run = 0; i < sizes[0] * sizes[1]; i += run) {
+        const size_t start = out->bytes->length;
+        const node *item = node_at(list, i);
+        TRY(add_value(out, "", item, error));
+        for (run = 1; i + run < sizes[0] * sizes[1] && node_at(list, i + run) == item;)
+            run++;
+        TRY(repeat_from(out->bytes, start, run, error));
+    }
     return EVOKE_OK;
 }
 
@@ -201,14 +228,14 @@ static size_t bytes_for(const node *at)
 evoke_status mat_write(text_buffer *bytes, const node *root, evoke_error *error)
 {
     enum { WORTH_SHRINKING = 1 << 24 }; /* a table's names take 64 bytes or more in each row */
-    char *room =
-        root ? pool_grow(bytes->pool, bytes->bytes, &bytes->capacity, bytes_for(root), 1) : NULL;
-    if (!room)
+    if (!root)
         return OUT_OF_MEMORY(error);
-    bytes->bytes = room;
-    text_add(bytes, "%-116s", "MATLAB 5.0 MAT-file, written by evoke");
-    add_zeros(bytes, TAG_BYTES);
-    text_add_bytes(bytes, (uint16_t[]){MAT_FT_MAT5, 'M' << 8 | 'I'}, 2 * sizeof(uint16_t));
+    TRY(reserve(bytes, bytes_for(root), error));
+    if (bytes->length == 0) {
+        text_add(bytes, "%-116s", "MATLAB 5.0 MAT-file, written by evoke");
+        add_zeros(bytes, TAG_BYTES);
+        text_add_bytes(bytes, (uint16_t[]){MAT_FT_MAT5, 'M' << 8 | 'I'}, 2 * sizeof(uint16_t));
+    }
     for (size_t i = 0; i < node_count(root); i++) {
         const node *variable = node_at(root, i);
         const size_t start = bytes->length;
