@@ -35,8 +35,8 @@ typedef struct evoke_value {
  * two or more axes are numbers, and any other part is its JSON, as bytes. Its path then ends in
  * .json for SPM's fields, and in .yaml otherwise.
  *
- * An output goes to `receive`, and lasts until that
- * returns: a table from lfp and bold, SPM's fields from solve, and bytes from the others. */
+ * An output goes to `receive`, and lasts until that returns: a table from lfp and bold, SPM's
+ * fields from solve, and bytes from the others. */
 typedef struct evoke_memory {
     const evoke_value *held;
     size_t held_count;

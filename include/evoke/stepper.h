@@ -39,17 +39,19 @@ EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_read(const evoke_stepper *ste
                                                         evoke_error *error);
 
 typedef enum {
-    EVOKE_TELL_NAMES,  /* factors with their states and actions, and modalities with outcomes */
-    EVOKE_TELL_EPOCH,  /* done, beliefs, and this epoch's P, R, w and updates */
-    EVOKE_TELL_COUNTS, /* a to e: a list of arrays each, with null for what is not learned */
-    EVOKE_TELL_MODEL   /* as an SPM struct, but with the utilities as C */
+    EVOKE_TELL_NAMES, /* factors with their states and actions, and modalities with outcomes */
+    EVOKE_TELL_EPOCH, /* done, beliefs, and this epoch's P, R, w and updates */
+    EVOKE_TELL_COUNTS /* a to e: a list of arrays each, with null for what is not learned */
 } evoke_telling;
 
-/* As JSON; or, but for the epoch, as a value. Each stays valid until
- * either is called again. */
+/* As JSON; or, but for the epoch, as a value. Each is valid until either is called again. */
 EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_tell(evoke_stepper *stepper, evoke_telling what,
                                                         const char **json, evoke_error *error);
 EVOKE_API EVOKE_CHECKED evoke_status evoke_stepper_value(evoke_stepper *stepper, evoke_telling what,
                                                          evoke_value *value, evoke_error *error);
+
+/* For bindings: checks a request as evoke_stepper_new does, and makes no agent. With an output in
+ * memory, it gives `receive` the first trial's model as an SPM struct, with the utilities as C. */
+EVOKE_API EVOKE_CHECKED evoke_command evoke_command_model;
 
 #endif

@@ -19,6 +19,10 @@ typedef struct {
     name_list *unread;       /* the settings that were written where SPM does not look */
     node *lower_before;      /* the lower model as it stood before this trial */
     evoke_model previous[2]; /* each level's model, with the counts that it last ended on */
+    struct {
+        const evoke_model *model;
+        const node *fields;
+    } shared[2]; /* by a level's trials, for as long as its model stays */
 } solver;
 
 static evoke_status remember_counts(solver *solving, const evoke_event *event, evoke_error *error)
@@ -36,6 +40,16 @@ static evoke_status remember_counts(solver *solving, const evoke_event *event, e
             previous->counts[kind][part] = copy;
         }
     return EVOKE_OK;
+}
+
+static const node *model_fields(solver *solving, const evoke_event *event)
+{
+    const evoke_model *model = evoke_agent_model(event->agent);
+    if (solving->as_struct && solving->shared[event->level].model != model) {
+        solving->shared[event->level].model = model;
+        solving->shared[event->level].fields = solved_model(solving->job->pool, model);
+    }
+    return solving->shared[event->level].fields;
 }
 
 static evoke_status watch(void *context, const evoke_event *event, evoke_error *error)
@@ -56,7 +70,7 @@ static evoke_status watch(void *context, const evoke_event *event, evoke_error *
     if (previous->shape.factors)
         memcpy(before.counts, previous->counts, sizeof before.counts);
     *previous = before;
-    node *fields = solved_trial(pool, event, &before, solving->as_struct);
+    node *fields = solved_trial(pool, event, &before, model_fields(solving, event));
     const node *own = spm_field(fields, "evoke");
     for (size_t i = 0; i < node_count(own); i++)
         if (text_find_name(node_at(own, i)->key, solving->unread->items, solving->unread->count) <

@@ -18,26 +18,31 @@ struct evoke_stepper {
     bool in_trial, must_act;
 };
 
-static evoke_status load(evoke_stepper *stepper, const evoke_request *request, evoke_error *error)
+static evoke_status read_model(const command_job *job, model_file *file, evoke_error *error)
 {
-    memory_pool *pool = &stepper->pool;
-    const command_job job = {.pool = pool, .request = request};
-    model_file *file = &stepper->file;
+    memory_pool *pool = job->pool;
     const char *input = NULL;
     file_content content;
     section changes;
-    evoke_isa isa;
-    TRY(command_input(&job, "a model", &input, error));
+    TRY(command_input(job, "a model", &input, error));
     TRY(section_open(pool, NULL, &changes, error));
-    TRY(command_apply_sets(&job, changes.map, "agent.", error));
+    TRY(command_apply_sets(job, changes.map, "agent.", error));
     TRY(file_read_or_shipped(pool, ".", input, &content, error));
-    TRY(model_file_read(pool, content, NULL, &request->listener, file, error));
+    TRY(model_file_read(pool, content, NULL, &job->request->listener, file, error));
     if (file->trials->model->lower)
         return REFUSE(error, "%s has two levels, and only one can be stepped; solve it instead",
                       input);
     TRY(model_change_trials(pool, file->trials, file->trial_count, model_amend_level, &changes,
                             error));
-    TRY(section_close(&changes, error));
+    return section_close(&changes, error);
+}
+
+static evoke_status load(evoke_stepper *stepper, const evoke_request *request, evoke_error *error)
+{
+    memory_pool *pool = &stepper->pool;
+    model_file *file = &stepper->file;
+    evoke_isa isa;
+    TRY(read_model(&(command_job){.pool = pool, .request = request}, file, error));
     TRY(evoke_isa_choose(&isa, error));
     TRY(evoke_engine_new(isa, &stepper->engine, error));
     TRY(pool_adopt(pool, stepper->engine, evoke_engine_free_release, error));
@@ -280,17 +285,6 @@ static void tell_counts(memory_pool *pool, const evoke_agent *agent, node *root)
     }
 }
 
-static node *model_node(memory_pool *pool, const evoke_model *model)
-{
-    node *fields = solved_model(pool, model);
-    const node *C = node_get(fields, "C");
-    for (size_t g = 0; !pool->exhausted && g < model->shape.modalities; g++)
-        for (size_t j = 0; j < model->shape.epochs; j++)
-            evoke_model_utilities(model, g, j, model->counts[EVOKE_C][g],
-                                  node_at(C, g)->array.values + j * model->shape.outcomes[g]);
-    return fields;
-}
-
 static evoke_status tell(evoke_stepper *stepper, evoke_telling what, node **told,
                          evoke_error *error)
 {
@@ -299,8 +293,6 @@ static evoke_status tell(evoke_stepper *stepper, evoke_telling what, node **told
     node *root = node_new(pool, NODE_MAP);
     if (what == EVOKE_TELL_NAMES)
         tell_names(pool, evoke_agent_model(stepper->agent), root);
-    else if (what == EVOKE_TELL_MODEL)
-        root = model_node(pool, evoke_agent_model(stepper->agent));
     else if (what == EVOKE_TELL_COUNTS)
         tell_counts(pool, stepper->agent, root);
     else
@@ -328,4 +320,35 @@ evoke_status evoke_stepper_value(evoke_stepper *stepper, evoke_telling what, evo
         return REFUSE(error, "for an epoch's numbers, call evoke_stepper_read");
     TRY(tell(stepper, what, &root, error));
     return node_as_value(&stepper->told, root, value, error);
+}
+
+static node *model_node(memory_pool *pool, const evoke_model *model)
+{
+    node *fields = solved_model(pool, model);
+    const node *C = node_get(fields, "C");
+    for (size_t g = 0; !pool->exhausted && g < model->shape.modalities; g++)
+        for (size_t j = 0; j < model->shape.epochs; j++)
+            evoke_model_utilities(model, g, j, model->counts[EVOKE_C][g],
+                                  node_at(C, g)->array.values + j * model->shape.outcomes[g]);
+    return fields;
+}
+
+static evoke_status model_work(command_job *job, evoke_error *error)
+{
+    model_file file;
+    evoke_value value;
+    TRY(section_close(&job->options, error));
+    TRY(read_model(job, &file, error));
+    TRY(evoke_model_check(file.trials->model, error));
+    if (!job->request->output)
+        return EVOKE_OK;
+    const node *fields = model_node(job->pool, file.trials->model);
+    TRY(pool_check(job->pool, error));
+    TRY(node_as_value(job->pool, fields, &value, error));
+    return file_hand_over(job->pool, &value, error);
+}
+
+evoke_status evoke_command_model(const evoke_request *request, evoke_error *error)
+{
+    return command_perform(model_work, request, error);
 }

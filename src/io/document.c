@@ -80,6 +80,11 @@ node *node_copy(memory_pool *pool, const node *source)
     return copy;
 }
 
+static bool has_key(const node *entry, const char *key)
+{
+    return *entry->key == *key && strcmp(entry->key, key) == 0;
+}
+
 node *node_put(memory_pool *pool, node *map, const char *key, node *child)
 {
     if (!map || !child)
@@ -87,7 +92,7 @@ node *node_put(memory_pool *pool, node *map, const char *key, node *child)
     child->key = key;
     child->parent = map;
     for (size_t i = 0; i < node_count(map); i++)
-        if (strcmp(node_at(map, i)->key, key) == 0)
+        if (has_key(node_at(map, i), key))
             return map->children.items[i] = child;
     return node_append(pool, map, child);
 }
@@ -143,7 +148,7 @@ evoke_status node_put_path(memory_pool *pool, node *root, const char *path, node
 node *node_get(const node *map, const char *key)
 {
     for (size_t i = 0; node_is(map, NODE_MAP) && i < node_count(map); i++)
-        if (strcmp(node_at(map, i)->key, key) == 0)
+        if (has_key(node_at(map, i), key))
             return node_at(map, i);
     return NULL;
 }

@@ -111,8 +111,9 @@ EVOKE_CHECKED evoke_status json_read(memory_pool *pool, file_content file, bool 
 EVOKE_CHECKED evoke_status json_write(text_buffer *text, const node *root, bool indented,
                                       evoke_error *error);
 
-/* value.c. Reads JSON, YAML, or the caller's value that stands for either (evoke/pipeline.h). Unless
- * `packed`, that value's arrays become lists. In YAML's tree they stay the caller's memory. */
+/* value.c. Reads JSON, YAML, or the caller's value that stands for either (evoke/pipeline.h).
+ * Unless `packed`, that value's arrays become lists. In YAML's tree they stay the caller's memory.
+ */
 EVOKE_CHECKED evoke_status document_read(memory_pool *pool, file_content file, bool packed,
                                          node **root, evoke_error *error);
 
@@ -133,7 +134,7 @@ bool mat_recognise(file_content file);
 EVOKE_CHECKED evoke_status mat_read(memory_pool *pool, file_content file, node **root,
                                     evoke_error *error);
 
-/* mat_write.c */
+/* mat_write.c: adds the root's variables to a file's bytes, which may be empty so far. */
 EVOKE_CHECKED evoke_status mat_write(text_buffer *bytes, const node *root, evoke_error *error);
 
 /* Whether a text file is JSON, by its name or else its first characters. */

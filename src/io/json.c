@@ -83,7 +83,8 @@ evoke_status json_read(memory_pool *pool, file_content file, bool packed, node *
 {
     TRY(file_as_text(&file, error));
     json_error_t problem;
-    json_t *value = json_loadb(file.bytes, file.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+    json_t *value =
+        json_loadb(file.bytes, file.size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
     if (!value && (!*problem.text || json_error_code(&problem) == json_error_out_of_memory))
         return OUT_OF_MEMORY(error);
     if (!value)

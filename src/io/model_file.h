@@ -157,10 +157,11 @@ void spm_tell_lab_fields(memory_pool *pool, const evoke_model *model,
 EVOKE_CHECKED evoke_status spm_read_options(memory_pool *pool, const node *options,
                                             evoke_model *model, evoke_error *error);
 
-/* model_solved.c: the trial that has just ended, as SPM's fields. `as_struct` adds the model's own
- * fields and SPM's scores, in MATLAB's shapes. `before` holds the counts before the trial. */
+/* model_solved.c: the trial that has just ended, as SPM's fields. If `model_fields` are given, from
+ * solved_model, it shares them and adds SPM's scores, all in MATLAB's shapes. `before` holds the
+ * counts before the trial. */
 node *solved_trial(memory_pool *pool, const evoke_event *ended, const evoke_model *before,
-                   bool as_struct);
+                   const node *model_fields);
 node *solved_model(memory_pool *pool, const evoke_model *model);
 
 #endif

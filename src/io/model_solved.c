@@ -373,12 +373,15 @@ static void put_counts(memory_pool *pool, node *fields, const evoke_agent *agent
 }
 
 node *solved_trial(memory_pool *pool, const evoke_event *ended, const evoke_model *before,
-                   bool as_struct)
+                   const node *model_fields)
 {
+    const bool as_struct = model_fields;
     const evoke_model *model = evoke_agent_model(ended->agent);
     const evoke_inference *trace = evoke_agent_inference(ended->agent);
     const evoke_shape *shape = &model->shape;
-    node *fields = as_struct ? solved_model(pool, model) : node_new(pool, NODE_MAP);
+    node *fields = node_new(pool, NODE_MAP);
+    for (size_t i = 0; i < node_count(model_fields); i++)
+        node_borrow(pool, fields, node_at(model_fields, i));
     node_put(pool, fields, "s",
              counting_from_one(pool, ended->states, shape->factors, trace->epochs));
     node_put(pool, fields, "o",

@@ -19,8 +19,8 @@ static size_t part_count(const node *field)
 static node *part_of(node *field, size_t part)
 {
     return spm_unless_empty(part >= part_count(field)  ? NULL
-                  : field->kind == NODE_LIST ? node_at(field, part)
-                                             : field);
+                            : field->kind == NODE_LIST ? node_at(field, part)
+                                                       : field);
 }
 
 static evoke_status refuse_unsupported(const node *fields, evoke_error *error)

@@ -87,7 +87,7 @@ static evoke_status read_policies(section *keys, evoke_model *model, evoke_error
     node *written = section_get(keys, "policies");
     evoke_solver solver = EVOKE_STANDARD;
     TRY(model_read_solver(keys, &solver, error));
-    TRY(node_unpack(keys->pool, written, 2, error));
+    TRY(node_unpack(keys->pool, written, MOST_DEPTH, error));
     const bool sequences = node_count(written) && node_is(node_at(written, 0), NODE_LIST);
     shape->moving = solver == EVOKE_SOPHISTICATED && !sequences;
     TRY(section_flag(keys, "moving", &shape->moving, error));
@@ -104,7 +104,7 @@ static evoke_status read_policies(section *keys, evoke_model *model, evoke_error
     model->policies = actions;
     for (size_t k = 0; k < shape->policies; k++) {
         node *policy = node_at(written, k);
-        TRY(node_unpack(keys->pool, policy, 1, error));
+        TRY(node_unpack(keys->pool, policy, MOST_DEPTH, error));
         const bool listed = policy->kind == NODE_LIST;
         if ((listed ? node_count(policy) : 1) != steps)
             return REFUSE_AT(policy, error,
@@ -117,12 +117,15 @@ static evoke_status read_policies(section *keys, evoke_model *model, evoke_error
 }
 
 /* States stay as they are unless a rule says otherwise. */
-static evoke_status stand_still(memory_pool *pool, evoke_model *model, evoke_error *error)
+static evoke_status stand_still(section *keys, evoke_model *model, evoke_error *error)
 {
     for (size_t f = 0; f < model->shape.factors; f++) {
         const size_t n = model->shape.states[f];
+        const node *given = node_get(section_get(keys, "transitions"), model->labels.factor[f]);
         double *identity;
-        ALLOCATE(identity, pool, n * n * model->shape.actions[f]);
+        if (node_is(given, NODE_ARRAY) && given->array.count == n * n * model->shape.actions[f])
+            continue; /* all of it would be replaced */
+        ALLOCATE(identity, keys->pool, n * n * model->shape.actions[f]);
         for (size_t column = 0; column < n * model->shape.actions[f]; column++)
             identity[column * n + column % n] = 1;
         model->arrays[EVOKE_B][f] = identity;
@@ -156,7 +159,7 @@ static evoke_status read_level(section *keys, evoke_model *model, evoke_error *e
     }
     TRY(model_name_the_rest(keys->pool, model, error));
     TRY(read_policies(keys, model, error));
-    TRY(stand_still(keys->pool, model, error));
+    TRY(stand_still(keys, model, error));
     TRY(model_amend(keys, model, error));
     for (size_t g = 0; g < shape->modalities; g++)
         if (!model->arrays[EVOKE_A][g] && !model->counts[EVOKE_A][g])

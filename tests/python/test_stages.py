@@ -1,7 +1,9 @@
 """Single stages on arrays, and the agent that is stepped by hand."""
 
 import copy
+import ctypes
 import io
+import json
 import tempfile
 
 import numpy as np
@@ -11,6 +13,7 @@ import support
 from scipy.io import savemat
 
 import evoke
+from evoke._library import call
 
 
 def spm_model(name):
@@ -180,11 +183,17 @@ def test_an_array_of_rates_is_read_as_its_table_and_left_alone():
         evoke.lfp(np.zeros((4, 3, 2)))
 
 
+def json_of(agent, what):
+    text = ctypes.c_char_p()
+    call("evoke_stepper_tell", agent._handle, what, ctypes.byref(text))
+    return json.loads(text.value)
+
+
 def test_what_an_agent_shows_is_a_copy_and_agrees_with_its_json():
     agent = evoke.Agent("reversal-model")
     agent.observe(["waiting", "none"])
     agent.beliefs["choice"].index.name = "mine"
-    first, told = agent.updates, agent._tell(1)
+    first, told = agent.updates, json_of(agent, 1)
     assert agent.beliefs["choice"].index.name is None
     assert told["beliefs"] == agent.beliefs["choice"].tolist()
     assert told["P"] == agent.action_probabilities.tolist()
@@ -192,8 +201,8 @@ def test_what_an_agent_shows_is_a_copy_and_agrees_with_its_json():
     agent.act("left")
     agent.observe(["left", "win"])
     assert first.ravel().tolist() == told["updates"] != agent.updates.ravel().tolist()
-    assert agent.counts["a"][1].tolist() == agent._tell(2)["a"][1]
-    assert "P" not in agent._tell(1)
+    assert agent.counts["a"][1].tolist() == json_of(agent, 2)["a"][1]
+    assert "P" not in json_of(agent, 1)
 
 
 def test_a_table_keeps_text_that_only_looks_like_numbers():
@@ -220,3 +229,17 @@ def test_a_table_keeps_text_that_only_looks_like_numbers():
     }
     found = evoke.read_table(io.BytesIO(text.encode()))
     pd.testing.assert_frame_equal(found, pd.DataFrame(wanted), check_exact=True)
+
+
+def test_a_lower_run_has_a_prior_for_each_factor_whatever_their_sizes():
+    lower = {"A": [np.full((2, 2, 3), 0.5)], "B": [np.eye(2), np.eye(3)], "T": 2}
+    upper = {"A": np.eye(2), "B": np.eye(2), "T": 2, "link": [[np.eye(2)], [None]], "MDP": lower}
+    (trial,) = evoke.solve(upper)
+    assert [part.shape for part in trial["mdp"][0]["D"]] == [(2,), (3,)]
+
+
+def test_each_table_has_headings_of_its_own():
+    drive = np.full(50, 0.1)
+    first = evoke.bold(drive)
+    first.columns.name = "mine"
+    assert evoke.bold(drive).columns.name is None

@@ -16,8 +16,8 @@ def _of_piece(floats: NDArray[np.float32]) -> NDArray[np.float64]:
     exponents = floats.view(np.uint32) >> 23 & 255
     wide, scales = floats.astype(float), _SCALES.take(exponents)
     short = np.rint(wide * scales) / scales
-    scales *= 10
-    return np.where(short.astype(np.float32) == floats, short, np.rint(wide * scales) / scales)
+    scales *= 1 + np.uint8(9) * (short.astype(np.float32) != floats)  # np.where is slower
+    return np.asarray(np.rint(wide * scales) / scales)
 
 
 def as_decimals(array: NDArray[np.float32]) -> NDArray[np.float64]:

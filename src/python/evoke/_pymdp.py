@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evoke._arguments import Model, as_json
+from evoke._arguments import Model, as_json, as_model, as_sets
 from evoke._decimals import as_decimals
 from evoke._extras import require
-from evoke._library import InputError, StrPath
-from evoke.agent import Agent, struct_of
+from evoke._library import MEMORY, InputError, StrPath, perform
 
 Array = NDArray[np.float64]
 Names = Mapping[str, Sequence[str]]
@@ -357,12 +356,18 @@ def from_pymdp(
         for modality, C in zip(modalities, source.parts("C"), strict=True)
     }
     model |= _planning(source, layout, factors, epochs, search) | settings
-    Agent(model)  # so that a mistake is reported here, and is not saved
+    perform("model", [as_model(model)], [], None)  # so that a mistake is told here, and not saved
     if save is not None:
         if Path(save).suffix not in (".yaml", ".yml"):
             raise InputError(f"the model is saved as YAML; end {str(save)!r} in .yaml")
         Path(save).write_text(_as_yaml(model), encoding="utf-8")
     return model
+
+
+def struct_of(model: Model, **settings: Any) -> dict[str, Any]:
+    """A model's first trial under SPM's names, with the utilities as C."""
+    fields = perform("model", [as_model(model)], as_sets(settings), MEMORY + "model").output
+    return {k: float(v) if getattr(v, "ndim", None) == 0 else v for k, v in fields.items()}
 
 
 def _warn_of_losses(struct: Mapping[str, Any], own: Mapping[str, Any], legacy: bool) -> None:
@@ -379,18 +384,15 @@ def _warn_of_losses(struct: Mapping[str, Any], own: Mapping[str, Any], legacy: b
 
 def _pymdp_arrays(struct: Mapping[str, Any], ignored: Array, kind: str) -> dict[str, Any]:
     """What the agent believes, and its counts. pymdp learns all parts of a kind or none."""
-    counted = struct.get(kind.lower(), [None] * len(struct[kind]))
-    counts = [
-        _UNSHAKABLE * known if part is None else part
-        for known, part in zip(struct[kind], counted, strict=True)
-    ]
-    if kind == "A":
-        counts = [
-            part[(..., *(0 if skip else slice(None) for skip in row))]
-            for part, row in zip(counts, ignored, strict=True)
-        ]
-    arrays = {kind: [_normalised(part) for part in counts]}
-    return arrays | ({f"p{kind}": counts} if kind.lower() in struct else {})
+    believed, counts = [], []
+    for index, known in enumerate(struct[kind]):
+        unread = ignored[index] if kind == "A" else ()
+        read = (..., *(0 if skip else slice(None) for skip in unread))
+        counted = struct[kind.lower()][index] if kind.lower() in struct else None
+        believed.append(known[read] if counted is None else _normalised(counted[read]))
+        if kind.lower() in struct:
+            counts.append(_UNSHAKABLE * known[read] if counted is None else counted[read])
+    return {kind: believed} | ({f"p{kind}": counts} if counts else {})
 
 
 def to_pymdp(model: Model, *, legacy: bool = False, **settings: Any) -> Any:

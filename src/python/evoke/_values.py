@@ -1,6 +1,8 @@
 """Arrays, tables and bytes as the library's evoke_value, and back."""
 
 import ctypes as c
+import struct
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -62,16 +64,37 @@ def as_value(name: str, given: Any, owners: list[Any]) -> Value:
 
 def from_value(value: Value) -> Any:
     """A copy, which outlasts the library's own."""
-    if value.kind == NOTHING:
+    return _copy(_FIELDS.unpack(bytes(value)), _Names())
+
+
+# A solved trial is dozens of small arrays, and ctypes makes an object for each field that it reads.
+# So values are read as tuples, and by their addresses, through one view of all memory.
+_FIELDS = struct.Struct("iPPNPN")
+_SIZES = [struct.Struct(f"{rank}N") for rank in range(65)]
+_FIRST = 8  # a view cannot start at null
+_ALL = memoryview((c.c_char * (sys.maxsize - _FIRST)).from_address(_FIRST))
+_DOUBLE = np.dtype(float)
+
+
+class _Names(dict[int, str]):
+    def __missing__(self, address: int) -> str:
+        return self.setdefault(address, c.string_at(address).decode())
+
+
+def _copy(fields: tuple[int, ...], names: _Names) -> Any:
+    kind, _, items, count, sizes, rank = fields
+    start = items and items - _FIRST
+    if kind == NUMBERS:
+        shape = _SIZES[rank].unpack_from(_ALL, sizes and sizes - _FIRST)
+        return np.ndarray(shape, _DOUBLE, _ALL, start, None, "F").copy("F")
+    if kind == NOTHING:
         return None
-    if value.kind == BYTES:
-        return c.string_at(value.items, value.count)
-    if value.kind == TEXTS:
-        return [text.decode() for text in (c.c_char_p * value.count).from_address(value.items)[:]]
-    if value.kind == NUMBERS:
-        memory = (c.c_double * value.count).from_address(value.items) if value.count else None
-        return np.ndarray(value.sizes[: value.rank], float, memory, order="F").copy("F")
-    items = (Value * value.count).from_address(value.items or 0)[:]
-    if value.kind == LIST:
-        return [from_value(item) for item in items]
-    return {item.name.decode(): from_value(item) for item in items}
+    if kind == BYTES:
+        return c.string_at(items, count)
+    if kind == TEXTS:
+        texts: Any = (c.c_char_p * count).from_address(items)
+        return [text.decode() for text in texts[:]]
+    parts = _FIELDS.iter_unpack(_ALL[start : start + count * _FIELDS.size])
+    if kind == LIST:
+        return [_copy(part, names) for part in parts]
+    return {names[part[1]]: _copy(part, names) for part in parts}

@@ -20,7 +20,7 @@ from evoke._values import Value, from_value
 
 Name = str | int | None
 Names = Name | Sequence[Name] | Mapping[str, Name]
-_TELL_NAMES, _TELL_COUNTS, _TELL_MODEL = 0, 2, 3
+_TELL_NAMES, _TELL_COUNTS = 0, 2
 _DONE, _BELIEFS, _W, _R, _P, _READOUTS, _UPDATES, _COUNTS = _READINGS = range(8)
 _ITERATIONS = 16
 
@@ -212,9 +212,3 @@ class Agent:
 
     def __reduce__(self) -> Any:
         raise TypeError("an Agent lives in C and cannot be copied or pickled; make another")
-
-
-def struct_of(model: Model, **settings: Any) -> dict[str, Any]:
-    """A model's first trial under SPM's names, with the utilities as C."""
-    fields = Agent(model, **settings)._tell(_TELL_MODEL)
-    return {k: float(v) if getattr(v, "ndim", None) == 0 else v for k, v in fields.items()}

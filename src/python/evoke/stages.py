@@ -1,7 +1,9 @@
 """Single stages, from arrays to arrays."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
@@ -15,7 +17,6 @@ from evoke.tables import read_table
 
 Trial = dict[str, Any]
 STEP_SECONDS = 0.015
-_BY_PART = ("xn", "vn", "X", "Q", "O", *"abcd")
 
 
 def _output(command: str, inputs: Sequence[StrPath], options: Options) -> Any:
@@ -27,22 +28,20 @@ def _output(command: str, inputs: Sequence[StrPath], options: Options) -> Any:
 
 def _indices(numbers: NDArray[np.float64]) -> NDArray[Any]:
     """None stands for one that is missing."""
-    missing = np.isnan(numbers)
-    if not np.count_nonzero(missing):
+    if not math.isnan(sum(numbers.ravel("K").tolist())):  # quicker than NumPy, for so few
         return numbers.astype(int)
+    missing = np.isnan(numbers)
     return np.where(missing, np.array(None), np.where(missing, 0, numbers).astype(int))
 
 
-def _trial(fields: Mapping[str, Any]) -> Trial:
-    def typed(name: str, value: Any) -> Any:
-        if name == "mdp":
-            return [_trial(run) for run in value]
-        if name in _BY_PART:
-            return [np.array([]) if part is None else part for part in value]
-        numbers = np.asarray(value, dtype=float)
-        return _indices(numbers) if name in ("s", "o", "u") else numbers
-
-    return {name: typed(name, value) for name, value in fields.items()}
+def _trial(fields: Trial) -> Trial:
+    for name in "sou":
+        fields[name] = _indices(fields[name])
+    for name in fields.keys() & {*"abcdD"}:
+        fields[name] = [np.array([]) if part is None else part for part in fields[name]]
+    for run in fields.get("mdp", ()):
+        _trial(run)
+    return fields
 
 
 def solve(
@@ -62,6 +61,17 @@ def solve(
     if "trials" not in solved:
         raise InputError(f"{model} holds {len(solved['agents'])} agents; save one row of trials")
     return [_trial(fields) for fields in solved["trials"]]
+
+
+@lru_cache(maxsize=16)
+def _headings(*names: str) -> pd.Index:
+    return pd.Index(names)
+
+
+def _frame(columns: Mapping[str, NDArray[np.float64]]) -> pd.DataFrame:
+    """Several times as quick as from the dict. Its headings are its own, to be renamed."""
+    block = np.array([*columns.values()]).T
+    return pd.DataFrame(block, columns=_headings(*columns).copy(deep=True), copy=False)
 
 
 def _times(samples: int, step: float | None) -> NDArray[np.float64]:
@@ -107,7 +117,7 @@ def lfp(
             raise InputError(f"the rates have shape {rates.shape}; give [sample, unit]")
         by_sample = rates.reshape(len(rates), -1).T  # the library's first index runs fastest
         source = Held("updates", {"time": _times(len(rates), step), "unit_": by_sample})
-    return pd.DataFrame(_output("lfp", [source], as_options(**options)), copy=False)
+    return _frame(_output("lfp", [source], as_options(**options)))
 
 
 def bold(
@@ -134,7 +144,7 @@ def bold(
         source = Held("drive", {"time": _times(len(values), step), column: values})
     options = as_options(gain=gain, tr=tr, slice_time_ref=slice_time_ref, sidecar=sidecar)
     options += as_options(column=column) + as_sets(constants)
-    return pd.DataFrame(_output("bold", [source], options), copy=False)
+    return _frame(_output("bold", [source], options))
 
 
 def locate(*frames: StrPath, figure: StrPath | None = None) -> pd.DataFrame:
