@@ -62,10 +62,14 @@ typedef struct {
 
     /* What belongs to the agents, and is loaded again only when they change. */
     const evoke_agent *swept_for[LANES], *scored_for[LANES];
-    lanes *initial;                    /* [state] */
-    lane_array evidence;               /* [epoch][joint state], each within its support */
-    lane_array utility;                /* [time to come][joint state] */
-    lanes *own_evidence, *own_utility; /* room for those two */
+    struct {
+        const lanes *initial;    /* [state] */
+        lane_array evidence;     /* [epoch][joint state], each within its support */
+        const support *supports; /* [epoch]; null unless there are many joint states */
+    } given;
+    lane_array utility;                              /* [time to come][joint state] */
+    lanes *own_initial, *own_evidence, *own_utility; /* room for those */
+    support *own_supports;
     lanes *own_likelihood;             /* if A varies: see worth_lanes.c */
 
     lanes *partial;               /* the stages of averaging the evidence */
@@ -82,12 +86,11 @@ typedef struct {
 
     matrix_slot *slots[EVOKE_MAX_PARTS];
     size_t slot_count[EVOKE_MAX_PARTS], slots_filled[EVOKE_MAX_PARTS], uses;
-    support *supports; /* [epoch]; null unless a bundle is one block of many joint states */
 
     /* Scratch. */
     lanes *joint, *outcomes;
-    lanes *ratio, *weight;       /* [block][state] */
-    lanes *message, *likelihood; /* [2][state]; [state] */
+    lanes *weight, *epsilon, *likelihood; /* [block][state] */
+    lanes *message; /* [state] */
     lanes *square;               /* two dense matrices, or one joint array */
     bool *plausible;             /* [joint state] */
 } bundle;

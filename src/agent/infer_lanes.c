@@ -7,7 +7,7 @@
  * make, and cheaper to keep. */
 enum { SPARE_SLOTS = 2, SPARE_SPARSE_SLOTS = 24 };
 
-/* So many states keep the processor busy without a second block, which would crowd the cache. */
+/* With so many joint states, most of the work is on the evidence. */
 static bool is_large(const evoke_agent *agent)
 {
     return agent->joint_states > 64;
@@ -49,13 +49,22 @@ static void lay_out_block(const bundle *all, block *chains, carver *room)
     chains->transitions = carve(room, horizon * lead->shape.factors, sizeof(void *));
     CARVE(chains->beliefs, horizon * states);
     CARVE(chains->errors, lead->recording == EVOKE_RECORD_EVERYTHING ? horizon * states : 0);
-    CARVE(chains->initial, states);
+    CARVE(chains->own_initial, states);
     CARVE(chains->from_start, states);
     CARVE(chains->to_start, states);
     CARVE(chains->own_evidence, (t + 1) * joint);
     CARVE(chains->own_utility, (horizon - t) * joint);
     CARVE(chains->own_likelihood, all->likelihood_varies ? KERNEL(own_likelihood_size)(lead) : 0);
     chains->swept_for[0] = chains->scored_for[0] = NULL;
+    chains->own_supports = NULL;
+    if (!is_large(lead) || lead->shape.factors == 1)
+        return;
+    CARVE(chains->own_supports, t + 1);
+    for (size_t j = 0; j <= t; j++) {
+        uint32_t *possible = carve(room, states, sizeof *possible);
+        if (room->start)
+            chains->own_supports[j].states = possible;
+    }
 }
 
 /* `places` is the most that any agent has in one matrix, or 0 if the factor is dense. */
@@ -82,10 +91,10 @@ static void lay_out(bundle *all, evoke_agent *const *agents, size_t count, carve
     size_t square = lead->joint_states;
     for (size_t b = 0; b < all->width; b++)
         lay_out_block(all, &all->blocks[b], room);
-    CARVE(all->message, 2 * lead->all_states);
-    CARVE(all->ratio, all->width * lead->all_states);
+    CARVE(all->message, lead->all_states);
+    CARVE(all->epsilon, all->width * lead->all_states);
     CARVE(all->weight, all->width * lead->all_states);
-    CARVE(all->likelihood, lead->all_states);
+    CARVE(all->likelihood, all->width * lead->all_states);
     CARVE(all->joint, lead->joint_states);
     CARVE(all->outcomes, larger(lead->table.outcomes + TILE_OUTCOMES, 2 * lead->all_outcomes));
     CARVE(all->plausible, lead->joint_states);
@@ -97,18 +106,9 @@ static void lay_out(bundle *all, evoke_agent *const *agents, size_t count, carve
         square = larger(square, places ? 2 * lead->shape.states[f] * lead->shape.states[f] : 0);
     }
     CARVE(all->square, square);
-    all->supports = NULL;
-    if (!is_large(lead) || lead->shape.factors == 1)
-        return;
-    CARVE(all->supports, lead->trace.epochs + 1);
-    for (size_t j = 0; j <= lead->trace.epochs; j++) {
-        uint32_t *states = carve(room, lead->all_states, sizeof *states);
-        if (all->supports)
-            all->supports[j].states = states;
-    }
 }
 
-/* No more blocks than there are chains for, nor than keep their matrices to a few megabytes. */
+/* No more blocks than there are chains for, nor than keep their arrays to a few megabytes. */
 static size_t choose_width(evoke_agent *const *agents, size_t count)
 {
     enum { MOST_ENTRIES = 1 << 16 };
@@ -118,7 +118,7 @@ static size_t choose_width(evoke_agent *const *agents, size_t count)
         chains += agents[member]->live_count;
     for (size_t f = 0; f < lead->shape.factors; f++)
         entries += lead->trace.horizon * lead->shape.states[f] * lead->shape.states[f];
-    const size_t room = is_large(lead) ? 1 : MOST_ENTRIES / larger(entries, 1);
+    const size_t room = MOST_ENTRIES / (entries + 2 * lead->trace.horizon * lead->joint_states);
     return larger(1, smaller(smaller(room, MOST_BLOCKS), (chains + LANES - 1) / LANES));
 }
 
@@ -167,33 +167,45 @@ static void run_bundle(bundle *all, chain_task task)
     all->count = 0;
 }
 
+/* Adds a block of `filled` chains to the bundle, and runs that if it is full. */
+static void close_block(bundle *all, size_t filled, chain_task task)
+{
+    block *chains = all->blocks + all->count;
+    for (size_t lane = filled; lane < LANES; lane++) {
+        chains->agent[lane] = chains->agent[filled - 1];
+        chains->policy[lane] = chains->policy[filled - 1];
+    }
+    if (++all->count == all->width)
+        run_bundle(all, task);
+}
+
 /* A vector's worth of agents goes through the policies together, to reuse their matrices. With many
- * states it pays better to go alone, so that all lanes share the evidence. */
+ * states it pays better to go alone, so that all lanes share the evidence; and after a few blocks,
+ * to leave the last one's spare lanes empty. */
 static void run_chains(bundle *all, evoke_agent *const *agents, size_t count, chain_task task)
 {
     const size_t policies = all->lead->shape.policies,
                  abreast = is_large(all->lead) && policies >= LANES ? 1 : LANES;
-    block *chains = all->blocks;
     size_t filled = 0;
-    for (size_t first = 0; first < count; first += abreast)
+    for (size_t first = 0; first < count; first += abreast) {
+        size_t blocks = 0;
         for (size_t k = 0; k < policies; k++)
             for (size_t member = first; member < smaller(count, first + abreast); member++) {
                 if (agents[member]->tasks[k] != task)
                     continue;
-                chains->agent[filled] = agents[member];
-                chains->policy[filled++] = k;
+                all->blocks[all->count].agent[filled] = agents[member];
+                all->blocks[all->count].policy[filled++] = k;
                 if (filled < LANES)
                     continue;
-                if (++all->count == all->width)
-                    run_bundle(all, task);
-                chains = all->blocks + all->count;
+                close_block(all, filled, task);
                 filled = 0;
+                blocks++;
             }
-    for (size_t lane = filled; filled && lane < LANES; lane++) {
-        chains->agent[lane] = chains->agent[filled - 1];
-        chains->policy[lane] = chains->policy[filled - 1];
+        if (filled && (first + abreast >= count || (abreast == 1 && blocks >= 4))) {
+            close_block(all, filled, task);
+            filled = 0;
+        }
     }
-    all->count += filled > 0;
     if (all->count)
         run_bundle(all, task);
 }

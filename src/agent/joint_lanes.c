@@ -10,18 +10,28 @@ INLINE void count_up(size_t *state, const size_t *sizes, size_t factors)
         state[f] = 0;
 }
 
+static bool has_zero(const double *values, size_t count)
+{
+    size_t zeros = 0;
+    for (size_t i = 0; i < count; i++)
+        zeros += values[i] == 0;
+    return zeros;
+}
+
 static void find_support(const bundle *all, const block *chains, size_t j)
 {
     const evoke_agent *lead = all->lead;
     const evoke_shape *shape = &lead->shape;
-    support *within = &all->supports[j];
+    support *within = &chains->own_supports[j];
+    bool everywhere = false;
     memset(within->states, 0, lead->all_states * sizeof *within->states);
-    for (size_t lane = 0; lane < LANES; lane++) {
+    for (size_t lane = 0; lane < LANES && !everywhere; lane++) {
         if (lane > 0 && chains->agent[lane] == chains->agent[lane - 1])
             continue;
         const double *evidence = chains->agent[lane]->evidence + j * lead->joint_states;
         size_t state[EVOKE_MAX_PARTS] = {0};
-        for (size_t s = 0; s < lead->joint_states; s++) {
+        everywhere = !has_zero(evidence, lead->joint_states);
+        for (size_t s = 0; s < lead->joint_states && !everywhere; s++) {
             for (size_t f = 0; evidence[s] != 0 && f < shape->factors; f++)
                 within->states[lead->first_state[f] + state[f]] = 1;
             count_up(state, shape->states, shape->factors);
@@ -31,43 +41,61 @@ static void find_support(const bundle *all, const block *chains, size_t j)
         uint32_t *states = within->states + lead->first_state[f];
         size_t size = 0;
         for (uint32_t s = 0; s < shape->states[f]; s++)
-            if (states[s])
+            if (states[s] || everywhere)
                 states[size++] = s;
         within->sizes[f] = size ? size : 1; /* after an impossible outcome, state 0 stands in */
     }
 }
 
+/* A run at a time: the states of factor 0. */
 static void load_within_support(const bundle *all, block *chains, size_t j)
 {
     const evoke_agent *lead = all->lead;
-    const support *within = &all->supports[j];
+    const support *within = &chains->given.supports[j];
     const size_t factors = lead->shape.factors, start = j * lead->joint_states;
     size_t state[EVOKE_MAX_PARTS] = {0}, size = 1;
     for (size_t f = 0; f < factors; f++)
         size *= within->sizes[f];
-    for (size_t i = start; i < start + size; i++, count_up(state, within->sizes, factors)) {
-        size_t s = 0;
-        for (size_t f = factors; f-- > 0;)
-            s = s * lead->shape.states[f] + within->states[lead->first_state[f] + state[f]];
-        if (chains->evidence.shared)
-            ((double *)chains->own_evidence)[i] = chains->agent[0]->evidence[start + s];
-        else
-            for (size_t lane = 0; lane < LANES; lane++)
-                chains->own_evidence[i][lane] = chains->agent[lane]->evidence[start + s];
+    for (size_t i = start; i < start + size; count_up(state + 1, within->sizes + 1, factors - 1)) {
+        size_t run = 0;
+        for (size_t f = factors - 1; f > 0; f--)
+            run = (run + within->states[lead->first_state[f] + state[f]]) *
+                  lead->shape.states[f - 1];
+        for (size_t n = 0; n < within->sizes[0]; n++, i++) {
+            const size_t s = start + run + within->states[n];
+            if (chains->given.evidence.shared)
+                ((double *)chains->own_evidence)[i] = chains->agent[0]->evidence[s];
+            else
+                for (size_t lane = 0; lane < LANES; lane++)
+                    chains->own_evidence[i][lane] = chains->agent[lane]->evidence[s];
+        }
     }
 }
 
 void KERNEL(block_load_evidence)(const bundle *all, block *chains)
 {
     const size_t observed = all->lead->trace.epochs + 1;
-    chains->evidence = all->supports && block_is_one_agent(chains)
+    chains->given.supports = chains->own_supports;
+    chains->given.evidence = chains->given.supports && block_is_one_agent(chains)
                            ? (lane_array){NULL, (const double *)chains->own_evidence}
                            : (lane_array){chains->own_evidence, NULL};
-    if (!all->supports)
+    if (!chains->given.supports)
         GATHER(chains->own_evidence, observed * all->lead->joint_states, agent->evidence);
-    for (size_t j = 0; all->supports && j < observed; j++) {
+    for (size_t j = 0; chains->given.supports && j < observed; j++) {
         find_support(all, chains, j);
         load_within_support(all, chains, j);
+    }
+}
+
+/* joint[s][i] = joint[0][i] * belief s, for i < filled. */
+INLINE void extend_joint(lanes *joint, size_t filled, const lanes *beliefs, const uint32_t *states,
+                         size_t size)
+{
+    for (size_t s = size; s-- > 0;) {
+        const lanes belief = beliefs[states ? states[s] : s];
+#pragma GCC unroll 10
+        for (size_t i = 0; i < filled; i++)
+            joint[s * filled + i] = joint[i] * belief;
     }
 }
 
@@ -76,16 +104,16 @@ const lanes *KERNEL(join)(const bundle *all, const support *within, const lanes 
 {
     const evoke_agent *lead = all->lead;
     lanes *joint = all->joint;
-    joint[0] = lanes_all(1);
     for (size_t f = first, filled = 1; f < end; f++) {
         const size_t size = within ? within->sizes[f] : lead->shape.states[f],
                      start = lead->first_state[f];
-        for (size_t s = size; s-- > 0;) {
-            const lanes belief = beliefs[start + (within ? within->states[start + s] : s)];
-#pragma GCC unroll 4
-            for (size_t i = 0; i < filled; i++)
-                joint[s * filled + i] = joint[i] * belief;
-        }
+        const uint32_t *states = within ? within->states + start : NULL;
+#define EXTEND(n) extend_joint(joint, n, beliefs + start, states, size)
+        if (f == first)
+            for (size_t s = 0; s < size; s++)
+                joint[s] = beliefs[start + (states ? states[s] : s)];
+        else
+            WITH_SIZE(filled, EXTEND, EXTEND(filled))
         filled *= size;
     }
     return joint;

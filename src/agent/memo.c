@@ -19,7 +19,7 @@ void memo_reset(memo *table, size_t limit)
 {
     free(table->ring);
     free(table->slots);
-    *table = (memo){.limit = limit < UINT32_MAX ? limit : UINT32_MAX, .written = table->written};
+    *table = (memo){.limit = limit < UINT32_MAX ? limit : UINT32_MAX, .written = table->written, .first = table->written};
 }
 
 /* Not from a pool, which would touch every page at once. With no room, nothing is kept. */

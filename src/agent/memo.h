@@ -17,7 +17,7 @@ typedef struct {
     char *ring;
     struct memo_slot *slots;
     size_t ring_size, bucket_count, offset;
-    uint64_t written, round_start;
+    uint64_t written, first, round_start;
 } memo;
 
 /* A key is these pieces, end to end. */
@@ -37,6 +37,12 @@ typedef struct {
 
 /* Frees the memory, and sets how much may be taken from now on. */
 void memo_reset(memo *table, size_t limit);
+
+/* Whether old entries have begun to make way. */
+static inline bool memo_is_full(const memo *table)
+{
+    return table->written - table->first > table->ring_size;
+}
 
 /* Whatever is found or added in a round stays in place until the next one starts. */
 void memo_start_round(memo *table);

@@ -121,6 +121,17 @@ static memo_name name_premises(memo *table, evoke_agent *agent)
     return memo_find(table, key, COUNT_OF(key), 0, admission_of(agent, EVOKE_D)).name;
 }
 
+/* Once the table is full, a history that has come only once would push out one that recurs. A
+ * learned B has come twice already, and its histories are soon stale. */
+static memo_admission admit_epoch(const memo *table, const evoke_agent *agent)
+{
+    if (agent->memory.new_epochs >= MOST_NEW_EPOCHS)
+        return MEMO_NEVER;
+    return memo_is_full(table) && agent->trace.epochs > 0 && !learns(agent, EVOKE_B)
+               ? MEMO_IF_SEEN_BEFORE
+               : admission_of(agent, EVOKE_A);
+}
+
 /* Extends the agent's history by this epoch. Returns its chains, [policy], or null. */
 static kept_result **find_history(memo *table, evoke_agent *agent)
 {
@@ -140,9 +151,7 @@ static kept_result **find_history(memo *table, evoke_agent *agent)
             : PIECE(agent->evidence + t * agent->joint_states, agent->joint_states),
         agent->shape.moving && t > 0 ? PIECE(agent->trace.u + (t - 1) * factors, factors)
                                      : (memo_piece){0}};
-    const memo_entry found =
-        memo_find(table, key, COUNT_OF(key), size,
-                  own->new_epochs < MOST_NEW_EPOCHS ? admission_of(agent, EVOKE_A) : MEMO_NEVER);
+    const memo_entry found = memo_find(table, key, COUNT_OF(key), size, admit_epoch(table, agent));
     own->history = found.name;
     own->new_epochs += found.is_new;
     return found.is_new ? memset(found.payload, 0, size) : found.payload;

@@ -2,21 +2,19 @@
  * rough logarithms, and start again with exact ones if that leaves any doubt. */
 #include "agent/block.h"
 
-/* Visits a factor, given its likelihood within the support. */
-INLINE void visit_observed(const sweep_state *sweep, size_t j, size_t f,
-                           const lane_array *likelihoods)
+/* The likelihood of every state of a factor, from that of the states within the support. */
+INLINE lane_array spread_out(const sweep_state *sweep, size_t b, size_t j, size_t f,
+                             const lanes *likelihood)
 {
-    const bundle *all = sweep->all;
-    const size_t n = all->lead->shape.states[f];
-    if (!all->supports || all->supports[j].sizes[f] == n) {
-        KERNEL(visit)(sweep, j, f, likelihoods);
-        return;
-    }
-    const uint32_t *states = all->supports[j].states + all->lead->first_state[f];
-    memset(all->likelihood, 0, n * sizeof(lanes));
-    for (size_t s = 0; s < all->supports[j].sizes[f]; s++)
-        all->likelihood[states[s]] = likelihoods->own[s];
-    KERNEL(visit)(sweep, j, f, &(lane_array){all->likelihood, NULL});
+    const evoke_agent *lead = sweep->all->lead;
+    const support *supports = sweep->active[b]->given.supports;
+    const size_t n = lead->shape.states[f];
+    if (!supports || supports[j].sizes[f] == n)
+        return (lane_array){likelihood, NULL};
+    lanes *whole = memset(sweep->all->likelihood + b * n, 0, n * sizeof(lanes));
+    for (size_t s = 0; s < supports[j].sizes[f]; s++)
+        whole[supports[j].states[lead->first_state[f] + s]] = likelihood[s];
+    return (lane_array){whole, NULL};
 }
 
 /* Visits two or more factors at an observed time, given the evidence averaged over all the others.
@@ -26,28 +24,33 @@ static void visit_span(const sweep_state *sweep, size_t j, size_t first, size_t 
                        const lane_array *wholes, size_t spare)
 {
     const bundle *all = sweep->all;
-    const support *within = all->supports ? &all->supports[j] : NULL;
     const size_t bounds[] = {first, (first + end) / 2, end};
-    size_t sizes[] = {1, 1};
+    size_t full[] = {1, 1};
     for (size_t f = first; f < end; f++)
-        sizes[f >= bounds[1]] *= within ? within->sizes[f] : all->lead->shape.states[f];
+        full[f >= bounds[1]] *= all->lead->shape.states[f];
 #pragma GCC unroll 2
     for (size_t half = 0; half < 2; half++) {
+        const bool single = bounds[half + 1] == bounds[half] + 1;
         lane_array parts[MOST_BLOCKS];
         for (size_t b = 0; b < sweep->count; b++) {
             const block *chains = sweep->active[b];
+            const support *within = chains->given.supports ? &chains->given.supports[j] : NULL;
+            size_t sizes[] = {within ? 1 : full[0], within ? 1 : full[1]};
+            for (size_t f = first; within && f < end; f++)
+                sizes[f >= bounds[1]] *= within->sizes[f];
             const lanes *others =
                 block_join(all, within, chains->beliefs + j * all->lead->all_states, bounds[!half],
                            bounds[!half + 1]);
+            lanes *part = chains->partial + spare;
             KERNEL(contract)
             (wholes[b], half ? sizes[0] : 1, half ? 1 : sizes[0], others, sizes[!half], sizes[half],
-             chains->partial + spare);
-            parts[b] = (lane_array){chains->partial + spare, NULL};
+             part);
+            parts[b] = single ? spread_out(sweep, b, j, bounds[half], part) : (lane_array){part, NULL};
         }
-        if (bounds[half + 1] == bounds[half] + 1)
-            visit_observed(sweep, j, bounds[half], parts);
+        if (single)
+            KERNEL(visit)(sweep, j, bounds[half], parts);
         else
-            visit_span(sweep, j, bounds[half], bounds[half + 1], parts, spare + sizes[half]);
+            visit_span(sweep, j, bounds[half], bounds[half + 1], parts, spare + full[half]);
     }
 }
 
@@ -61,11 +64,27 @@ static void visit_time(const sweep_state *sweep, size_t j)
     }
     lane_array evidence[MOST_BLOCKS];
     for (size_t b = 0; b < sweep->count; b++)
-        evidence[b] = array_from(sweep->active[b]->evidence, j * lead->joint_states);
+        evidence[b] = array_from(sweep->active[b]->given.evidence, j * lead->joint_states);
     if (lead->shape.factors == 1)
         KERNEL(visit)(sweep, j, 0, evidence);
     else
         visit_span(sweep, j, 0, lead->shape.factors, evidence, 0);
+}
+
+/* A block that has the same agents as the one before it reads that one's arrays. */
+static void load_agents(const bundle *all, block *chains)
+{
+    const size_t n = all->lead->all_states;
+    if (chains > all->blocks && memcmp(chains->agent, chains[-1].agent, sizeof chains->agent) == 0) {
+        chains->given = chains[-1].given;
+        chains->swept_for[0] = NULL;
+        return;
+    }
+    if (!block_has_new_agents(chains, chains->swept_for))
+        return;
+    GATHER(chains->own_initial, n, agent->trace.D);
+    chains->given.initial = chains->own_initial;
+    KERNEL(block_load_evidence)(all, chains);
 }
 
 /* Beliefs that have just been forgotten are uniform, and the reset leaves them so. */
@@ -73,10 +92,7 @@ static void load(bundle *all, block *chains)
 {
     const evoke_agent *lead = all->lead;
     const size_t held = lead->trace.epochs == 0 ? 1 : lead->shape.moving ? 0 : lead->trace.horizon;
-    if (block_has_new_agents(chains, chains->swept_for)) {
-        GATHER(chains->initial, lead->all_states, agent->trace.D);
-        KERNEL(block_load_evidence)(all, chains);
-    }
+    load_agents(all, chains);
     KERNEL(block_load_transitions)(all, chains);
     GATHER(chains->beliefs, held * lead->all_states, agent_beliefs(agent, k, 0));
     lanes *x = chains->beliefs;
@@ -100,9 +116,9 @@ static void settle(const block *chains, size_t n)
     const matrix_slot *first = chains->transitions[0];
     const lane_array forward = {first->forward.values, NULL},
                      backward = {first->backward.values, NULL};
-    KERNEL(contract)(forward, 1, n, chains->initial, n, n, chains->from_start);
-    KERNEL(contract)(backward, n, 1, chains->initial, n, n, chains->to_start);
-    memcpy(chains->beliefs, chains->initial, n * sizeof(lanes));
+    KERNEL(contract)(forward, 1, n, chains->given.initial, n, n, chains->from_start);
+    KERNEL(contract)(backward, n, 1, chains->given.initial, n, n, chains->to_start);
+    memcpy(chains->beliefs, chains->given.initial, n * sizeof(lanes));
 }
 
 /* Returns false if rough logarithms cannot tell whether some lane should pause. Each belief puts

@@ -82,25 +82,23 @@ INLINE lanes *belief_of(const sweep_state *sweep, size_t b, size_t j, size_t f)
     return sweep->active[b]->beliefs + j * lead->all_states + lead->first_state[f];
 }
 
-/* Adds this belief's share of F. Unless they are rough, it leaves epsilon in place of the weights
- * in all->ratio. */
+/* Adds this belief's share of F. Unless they are rough, it leaves epsilon in all->epsilon. */
 INLINE void score_with(const sweep_state *sweep, size_t j, size_t f, const lane_array *likelihoods,
                        bool rough)
 {
     const evoke_agent *lead = sweep->all->lead;
     const size_t n = lead->shape.states[f];
-    const bool two_sided = j < agent_backward_limit(lead);
     const double factors = (double)lead->shape.factors;
     for (size_t b = 0; b < sweep->count; b++) {
-        const lanes *x = belief_of(sweep, b, j, f);
-        lanes *epsilon = sweep->all->ratio + b * n, share = lanes_all(0);
+        const lanes *x = belief_of(sweep, b, j, f), *weight = sweep->all->weight + b * n;
+        lanes *epsilon = sweep->all->epsilon + b * n, share = lanes_all(0);
 #pragma GCC unroll 2
         for (size_t s = 0; s < n; s++) {
-            const lanes floored = x[s] + LOG_FLOOR, power = two_sided ? floored * floored : floored;
+            const lanes floored = x[s] + LOG_FLOOR, square = floored * floored;
             if (rough)
-                share += x[s] * lanes_rough_log_ratio(epsilon[s], power);
+                share += x[s] * lanes_rough_log_ratio(weight[s], square * square);
             else
-                share += x[s] * (epsilon[s] = lanes_log_ratio(epsilon[s], power));
+                share += x[s] * (epsilon[s] = lanes_log_ratio(weight[s], square * square));
         }
         sweep->active[b]->F += share / 2;
     }
@@ -129,74 +127,63 @@ static __attribute__((noinline)) void score(const sweep_state *sweep, size_t j, 
         score_with(sweep, j, f, likelihoods, false);
     for (size_t b = 0; sweep->shows_errors && b < sweep->count; b++) {
         const block *chains = sweep->active[b];
-        const lanes *epsilon = sweep->all->ratio + b * n, mean = total_of(epsilon, n) / (double)n;
+        const lanes *epsilon = sweep->all->epsilon + b * n, mean = total_of(epsilon, n) / (double)n;
         for (size_t s = 0; s < n; s++)
             chains->errors[j * lead->all_states + lead->first_state[f] + s] =
                 lanes_select(chains->running, epsilon[s] - mean, lanes_all(0));
     }
 }
 
-/* Leaves each block's weights in all->ratio; and in all->weight, the same times
- * x^(4 - m). `weight` and `message` are scratch, and are registers if the size is a constant. */
-INLINE void weigh(const sweep_state *sweep, size_t j, size_t f, const lane_array *likelihoods,
-                  size_t n, bool sized, lanes *restrict weight, lanes *restrict message)
+/* Leaves each block's weights in all->weight. `message` is scratch, and is registers if the size is
+ * a constant. */
+INLINE void weigh_as(const sweep_state *sweep, size_t j, size_t f, const lane_array *likelihoods,
+                     bool two_sided, size_t n, bool sized, lanes *restrict message)
 {
     const evoke_agent *lead = sweep->all->lead;
-    const size_t stride = lead->all_states, factors = lead->shape.factors;
-    const bool two_sided = j < agent_backward_limit(lead);
-    for (size_t b = 0; b < sweep->count; b++) {
+    const size_t stride = lead->all_states, factors = lead->shape.factors, count = sweep->count,
+                 place = j * stride + lead->first_state[f], step = j * factors + f;
+    const bool past_moves = j > (size_t)sweep->settled;
+    lanes *weight = sweep->all->weight;
+    for (size_t b = 0; b < count; b++, weight += n) {
         const block *chains = sweep->active[b];
-        const lanes *x = belief_of(sweep, b, j, f);
-        lanes *restrict ratio = sweep->all->ratio + b * n, *restrict radicand =
-                                                               sweep->all->weight + b * n;
-        if (j > (size_t)sweep->settled)
-            multiply(&chains->transitions[(j - 1) * factors + f]->forward, x - stride, n, sized,
-                     weight);
-        else {
-            const lanes *past = j ? chains->from_start : chains->initial + lead->first_state[f];
+        const lanes *x = chains->beliefs + place,
+                    *past = j ? chains->from_start : chains->given.initial + place,
+                    *likelihood = likelihoods ? likelihoods[b].own : NULL;
+        if (past_moves)
+            multiply(&chains->transitions[step - factors]->forward, x - stride, n, sized, message);
+        else
             for (size_t s = 0; s < n; s++)
-                weight[s] = past[s] + LOG_FLOOR;
-        }
-        for (size_t s = 0; likelihoods && s < n; s++) {
-            const lanes floored = likelihoods[b].own[s] + LOG_FLOOR;
-            weight[s] *= two_sided ? floored * floored : floored;
-        }
-        if (two_sided) {
-            multiply(&chains->transitions[j * factors + f]->backward, x + stride, n, sized,
-                     message);
-            for (size_t s = 0; s < n; s++)
-                weight[s] *= message[s];
-        }
-        for (size_t s = 0; two_sided && s < n; s++) {
-            const lanes floored = x[s] + LOG_FLOOR;
-            ratio[s] = weight[s];
-            radicand[s] = weight[s] * (floored * floored);
-        }
-        for (size_t s = 0; !two_sided && s < n; s++) {
-            const lanes floored = x[s] + LOG_FLOOR;
-            ratio[s] = weight[s];
-            radicand[s] = weight[s] * (floored * floored * floored);
+                message[s] = past[s] + LOG_FLOOR;
+        for (size_t s = 0; two_sided && s < n; s++)
+            weight[s] = message[s];
+        if (two_sided)
+            multiply(&chains->transitions[step]->backward, x + stride, n, sized, message);
+        for (size_t s = 0; s < n; s++) {
+            const lanes floored = x[s] + LOG_FLOOR,
+                        seen = likelihoods ? floored * (likelihood[s] + LOG_FLOOR) : floored;
+            weight[s] = message[s] * (two_sided ? weight[s] * (seen * seen) : seen * (floored * floored));
         }
     }
 }
 
-/* Of `count` arrays of n states. Every third state takes its root in the divider, which is then
- * about as busy as the multipliers. */
+INLINE void weigh(const sweep_state *sweep, size_t j, size_t f, const lane_array *likelihoods,
+                  size_t n, bool sized, lanes *restrict message)
+{
+    const bool two_sided = j < agent_backward_limit(sweep->all->lead);
+    if (two_sided && likelihoods)
+        weigh_as(sweep, j, f, likelihoods, true, n, sized, message);
+    else if (two_sided)
+        weigh_as(sweep, j, f, NULL, true, n, sized, message);
+    else if (likelihoods)
+        weigh_as(sweep, j, f, likelihoods, false, n, sized, message);
+    else
+        weigh_as(sweep, j, f, NULL, false, n, sized, message);
+}
+
 INLINE void take_roots(lanes *values, size_t n, size_t count)
 {
-    for (lanes *x = values; x < values + count * n; x += n) {
-        size_t s = 0;
-#pragma GCC unroll 1
-        for (; s + 3 <= n; s += 3) {
-            x[s] = lanes_fourth_root(x[s]);
-            x[s + 1] = lanes_fourth_root_undivided(x[s + 1]);
-            x[s + 2] = lanes_fourth_root_undivided(x[s + 2]);
-        }
-        if (n % 3 == 2)
-            x[s] = lanes_fourth_root(x[s]);
-        if (n % 3)
-            x[n - 1] = lanes_fourth_root_undivided(x[n - 1]);
-    }
+    for (size_t b = 0; b < count; b++)
+        lanes_fourth_roots(values + b * n, n);
 }
 
 /* The update for any tau, from epsilon. */
@@ -206,9 +193,9 @@ static void take_steps(const sweep_state *sweep, size_t j, size_t f)
     const size_t n = all->lead->shape.states[f];
     for (size_t b = 0; b < sweep->count; b++) {
         const lanes *x = belief_of(sweep, b, j, f);
-        exponentiate(all->ratio + b * n, n, all->lead->model->settings.tau);
+        exponentiate(all->epsilon + b * n, n, all->lead->model->settings.tau);
         for (size_t s = 0; s < n; s++)
-            all->weight[b * n + s] = (x[s] + LOG_FLOOR) * all->ratio[b * n + s];
+            all->weight[b * n + s] = (x[s] + LOG_FLOOR) * all->epsilon[b * n + s];
     }
 }
 
@@ -230,11 +217,11 @@ INLINE void normalise(const sweep_state *sweep, size_t j, size_t f, size_t n)
 }
 
 INLINE void visit_sized(const sweep_state *sweep, size_t j, size_t f, const lane_array *likelihoods,
-                        size_t n, bool sized, lanes *weight, lanes *message)
+                        size_t n, bool sized, lanes *message)
 {
     const bool rooted = sweep->all->lead->model->settings.tau == 4,
                logs = sweep->scored || sweep->shows_errors || !rooted;
-    weigh(sweep, j, f, likelihoods, n, sized, weight, message);
+    weigh(sweep, j, f, likelihoods, n, sized, message);
     if (logs)
         score(sweep, j, f, likelihoods);
     if (rooted)
@@ -250,12 +237,12 @@ void KERNEL(visit)(const sweep_state *sweep, size_t j, size_t f, const lane_arra
     const size_t states = all->lead->shape.states[f];
 #define VISIT(n)                                                                                   \
     do {                                                                                           \
-        lanes weight[n], message[n];                                                               \
-        visit_sized(sweep, j, f, likelihoods, n, true, weight, message);                           \
+        lanes message[n];                                                               \
+        visit_sized(sweep, j, f, likelihoods, n, true, message);                           \
     } while (0)
     WITH_SIZE(
         states, VISIT,
-        visit_sized(sweep, j, f, likelihoods, states, false, all->message + states, all->message))
+        visit_sized(sweep, j, f, likelihoods, states, false, all->message))
 }
 
 void KERNEL(reset)(lanes *x, size_t n, double erp)

@@ -101,36 +101,52 @@ INLINE lanes lanes_sqrt(lanes x)
     return x;
 }
 
-/* From a 14-bit guess r of x^(-1/4): x^(1/4) = x r^3 (1 - e)^(-3/4), with e = 1 - x r^4. */
-INLINE lanes lanes_refine_fourth_root(lanes x, lanes r)
-{
-    const lanes guess = (x * r) * (r * r);
-    const lanes e = 1 - guess * r;
-    return guess + (guess * e) * (3.0 / 4 + e * (21.0 / 32 + e * (77.0 / 128)));
-}
+/* One vector alone would wait on its own results, so a few go through each step together. */
+enum { MOST_TOGETHER = 4 };
+#define EACH_OF(count) _Pragma("GCC unroll 4") for (size_t i = 0; i < (count); i++)
 
-/* x^(1/4) for positive, normal x. */
-INLINE lanes lanes_fourth_root(lanes x)
+/* From a 14-bit guess r of x^(-1/4): x^(1/4) = x r^3 (1 - e)^(-3/4), with e = 1 - x r^4. Leaving
+ * out constant factors saves two products, and puts x r^4 near `one`. */
+INLINE void lanes_roots_together(lanes *x, size_t count)
 {
-#if defined(LANES_AVX512)
-    return lanes_refine_fourth_root(x, _mm512_rsqrt14_pd(x * _mm512_rsqrt14_pd(x)));
+#if defined(LANES_AVX512) || defined(LANES_AVX2)
+    lanes r[MOST_TOGETHER], y[MOST_TOGETHER], series[MOST_TOGETHER];
+#ifdef LANES_AVX512
+    const double one = 1;
+    EACH_OF(count) r[i] = _mm512_rsqrt14_pd(x[i] * _mm512_rsqrt14_pd(x[i]));
 #else
-    return lanes_sqrt(lanes_sqrt(x));
+    /* A quarter of the bits of x puts x r^4 within an eighth of 1; a minimax parabola mends r. */
+    const double one = 1581.88;
+    EACH_OF(count) r[i] = (lanes)(0x4feb000000000000 - ((lane_bits)x[i] >> 2));
+    EACH_OF(count) y[i] = r[i] * r[i];
+    EACH_OF(count) y[i] *= y[i];
+    EACH_OF(count) y[i] = y[i] * x[i] - 1.792555129;
+    EACH_OF(count) y[i] = y[i] * y[i] + 5.678387807;
+    EACH_OF(count) r[i] *= y[i];
+#endif
+    EACH_OF(count) y[i] = (r[i] * r[i]) * (r[i] * x[i]);
+    EACH_OF(count) r[i] = one - y[i] * r[i];
+    EACH_OF(count) series[i] = (r[i] + 12.0 / 11 * one) * r[i] + 96.0 / 77 * one * one;
+    EACH_OF(count) series[i] = series[i] * r[i] + 128.0 / 77 * one * one * one;
+    EACH_OF(count) x[i] = y[i] * series[i];
+#else
+    EACH_OF(count) x[i] = lanes_sqrt(lanes_sqrt(x[i]));
 #endif
 }
 
-/* The same for x from 1e-300 to 1e300, without the divider, so that the two can run side by side.
- * A quarter of the bits of x gives r with y = x r^4 within an eighth of 1, where a minimax parabola
- * gives y^(-1/4) to 14 bits. */
-INLINE lanes lanes_fourth_root_undivided(lanes x)
+/* x <- x^(1/4), up to one constant factor, for x from 1e-300 to 1e300. */
+INLINE void lanes_fourth_roots(lanes *x, size_t count)
 {
-#if defined(LANES_AVX2)
-    const lanes r = (lanes)(0x4feb000000000000 - ((lane_bits)x >> 2)), square = r * r;
-    const lanes y = x * (square * square);
-    return lanes_refine_fourth_root(x, r * (1.40990097 + y * (-0.56847248 + y * 0.15856496)));
-#else
-    return lanes_fourth_root(x);
+#ifdef LANES_AVX2
+    for (; count > MOST_TOGETHER; count -= MOST_TOGETHER + 1, x += MOST_TOGETHER + 1) {
+        x[0] = lanes_sqrt(lanes_sqrt(x[0])) * (128.0 / 77 * pow(1581.88, 3.75));
+        lanes_roots_together(x + 1, MOST_TOGETHER);
+    }
 #endif
+    for (; count >= MOST_TOGETHER; count -= MOST_TOGETHER, x += MOST_TOGETHER)
+        lanes_roots_together(x, MOST_TOGETHER);
+    for (; count > 0; count--, x++)
+        lanes_roots_together(x, 1);
 }
 
 /* For positive a, b and a / b, all normal, with one division: ln(a / b) = k ln 2 + 2 artanh s. The
