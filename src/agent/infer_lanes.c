@@ -111,7 +111,7 @@ static void lay_out(bundle *all, evoke_agent *const *agents, size_t count, carve
 /* No more blocks than there are chains for, nor than keep their arrays to a few megabytes. */
 static size_t choose_width(evoke_agent *const *agents, size_t count)
 {
-    enum { MOST_ENTRIES = 1 << 16 };
+    enum { MOST_ENTRIES = 1 << 15 };
     const evoke_agent *lead = agents[0];
     size_t chains = 0, entries = 0;
     for (size_t member = 0; member < count; member++)

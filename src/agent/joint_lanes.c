@@ -10,44 +10,40 @@ INLINE void count_up(size_t *state, const size_t *sizes, size_t factors)
         state[f] = 0;
 }
 
-static bool has_zero(const double *values, size_t count)
-{
-    size_t zeros = 0;
-    for (size_t i = 0; i < count; i++)
-        zeros += values[i] == 0;
-    return zeros;
-}
-
+/* A run at a time: the states of factor 0. */
 static void find_support(const bundle *all, const block *chains, size_t j)
 {
     const evoke_agent *lead = all->lead;
     const evoke_shape *shape = &lead->shape;
+    const size_t n = shape->states[0];
     support *within = &chains->own_supports[j];
-    bool everywhere = false;
     memset(within->states, 0, lead->all_states * sizeof *within->states);
-    for (size_t lane = 0; lane < LANES && !everywhere; lane++) {
+    for (size_t lane = 0; lane < LANES; lane++) {
         if (lane > 0 && chains->agent[lane] == chains->agent[lane - 1])
             continue;
-        const double *evidence = chains->agent[lane]->evidence + j * lead->joint_states;
+        const double *run = chains->agent[lane]->evidence + j * lead->joint_states;
         size_t state[EVOKE_MAX_PARTS] = {0};
-        everywhere = !has_zero(evidence, lead->joint_states);
-        for (size_t s = 0; s < lead->joint_states && !everywhere; s++) {
-            for (size_t f = 0; evidence[s] != 0 && f < shape->factors; f++)
-                within->states[lead->first_state[f] + state[f]] = 1;
-            count_up(state, shape->states, shape->factors);
+        for (const double *end = run + lead->joint_states; run < end; run += n) {
+            uint32_t any = 0;
+            for (size_t s = 0; s < n; s++) {
+                within->states[s] |= run[s] != 0;
+                any |= run[s] != 0;
+            }
+            for (size_t f = 1; f < shape->factors; f++)
+                within->states[lead->first_state[f] + state[f]] |= any;
+            count_up(state + 1, shape->states + 1, shape->factors - 1);
         }
     }
     for (size_t f = 0; f < shape->factors; f++) {
         uint32_t *states = within->states + lead->first_state[f];
         size_t size = 0;
         for (uint32_t s = 0; s < shape->states[f]; s++)
-            if (states[s] || everywhere)
+            if (states[s])
                 states[size++] = s;
         within->sizes[f] = size ? size : 1; /* after an impossible outcome, state 0 stands in */
     }
 }
 
-/* A run at a time: the states of factor 0. */
 static void load_within_support(const bundle *all, block *chains, size_t j)
 {
     const evoke_agent *lead = all->lead;

@@ -17,6 +17,15 @@ INLINE lane_array spread_out(const sweep_state *sweep, size_t b, size_t j, size_
     return (lane_array){whole, NULL};
 }
 
+INLINE void measure_halves(const size_t *states, const size_t bounds[3], size_t joint[2])
+{
+    for (size_t half = 0; half < 2; half++) {
+        joint[half] = states[bounds[half]];
+        for (size_t f = bounds[half] + 1; f < bounds[half + 1]; f++)
+            joint[half] *= states[f];
+    }
+}
+
 /* Visits two or more factors at an observed time, given the evidence averaged over all the others.
  * A factor needs it averaged over the new beliefs before it and the old ones after it. So each half
  * of the factors is averaged out in turn, in one pass, and the other half is visited. */
@@ -25,19 +34,20 @@ static void visit_span(const sweep_state *sweep, size_t j, size_t first, size_t 
 {
     const bundle *all = sweep->all;
     const size_t bounds[] = {first, (first + end) / 2, end};
-    size_t full[] = {1, 1};
-    for (size_t f = first; f < end; f++)
-        full[f >= bounds[1]] *= all->lead->shape.states[f];
+    size_t full[2];
+    measure_halves(all->lead->shape.states, bounds, full);
 #pragma GCC unroll 2
     for (size_t half = 0; half < 2; half++) {
         const bool single = bounds[half + 1] == bounds[half] + 1;
         lane_array parts[MOST_BLOCKS];
+        const support *within = NULL;
+        size_t sizes[] = {full[0], full[1]};
         for (size_t b = 0; b < sweep->count; b++) {
             const block *chains = sweep->active[b];
-            const support *within = chains->given.supports ? &chains->given.supports[j] : NULL;
-            size_t sizes[] = {within ? 1 : full[0], within ? 1 : full[1]};
-            for (size_t f = first; within && f < end; f++)
-                sizes[f >= bounds[1]] *= within->sizes[f];
+            if (chains->given.supports && within != &chains->given.supports[j]) {
+                within = &chains->given.supports[j];
+                measure_halves(within->sizes, bounds, sizes);
+            }
             const lanes *others =
                 block_join(all, within, chains->beliefs + j * all->lead->all_states, bounds[!half],
                            bounds[!half + 1]);
