@@ -129,9 +129,9 @@ EVOKE_CHECKED evoke_status spm_read_level(memory_pool *pool, node *fields, const
 
 static inline node *spm_unless_empty(node *field)
 {
-    const bool empty = node_is(field, NODE_NULL) ||
-                       (node_is(field, NODE_ARRAY) && !field->array.count) ||
-                       (node_is(field, NODE_LIST) && !node_count(field));
+    const bool empty = !field || field->kind == NODE_NULL ||
+                       (field->kind == NODE_ARRAY && !field->array.count) ||
+                       (field->kind == NODE_LIST && !node_count(field));
     return empty ? NULL : field;
 }
 

@@ -73,9 +73,11 @@ TEST(a_byte_that_is_not_text_is_found_anywhere)
     char bytes[700] = {0};
     for (size_t place = 0; place + 2 < sizeof bytes; place++) {
         file_content file = {"t", memset(bytes, '\n', sizeof bytes - 1), sizeof bytes - 1, NULL};
-        memcpy(bytes + place, "\xC3\xA9", 2);
+        bytes[place] = '\xC3';
+        bytes[place + 1] = '\xA9';
         ASSERT_OK(file_as_text(&file, error));
-        memcpy(bytes + place, place % 2 ? "\xE9\n" : "\0\n", 2);
+        bytes[place] = place % 2 ? '\xE9' : '\0';
+        bytes[place + 1] = '\n';
         ck_assert_int_eq(file_as_text(&file, error), EVOKE_BAD_INPUT);
         ck_assert_uint_eq(strtoul(error->message + 2, NULL, 10), place + 1);
     }
