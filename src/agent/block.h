@@ -63,14 +63,14 @@ typedef struct {
     /* What belongs to the agents, and is loaded again only when they change. */
     const evoke_agent *swept_for[LANES], *scored_for[LANES];
     struct {
-        const lanes *initial;    /* [state] */
+        const lanes *initial;    /* [state]: D, with the floor */
         lane_array evidence;     /* [epoch][joint state], each within its support */
         const support *supports; /* [epoch]; null unless there are many joint states */
     } given;
     lane_array utility;                              /* [time to come][joint state] */
     lanes *own_initial, *own_evidence, *own_utility; /* room for those */
     support *own_supports;
-    lanes *own_likelihood;             /* if A varies: see worth_lanes.c */
+    lanes *own_likelihood; /* if A varies: see worth_lanes.c */
 
     lanes *partial;               /* the stages of averaging the evidence */
     lanes *from_start, *to_start; /* [state]: the transitions of a known first state */
@@ -90,9 +90,9 @@ typedef struct {
     /* Scratch. */
     lanes *joint, *outcomes;
     lanes *weight, *epsilon, *likelihood; /* [block][state] */
-    lanes *message; /* [state] */
-    lanes *square;               /* two dense matrices, or one joint array */
-    bool *plausible;             /* [joint state] */
+    lanes *message;                       /* [state] */
+    lanes *square;                        /* two dense matrices, or one joint array */
+    bool *plausible;                      /* [joint state] */
 } bundle;
 
 typedef struct {

@@ -55,8 +55,8 @@ static void load_within_support(const bundle *all, block *chains, size_t j)
     for (size_t i = start; i < start + size; count_up(state + 1, within->sizes + 1, factors - 1)) {
         size_t run = 0;
         for (size_t f = factors - 1; f > 0; f--)
-            run = (run + within->states[lead->first_state[f] + state[f]]) *
-                  lead->shape.states[f - 1];
+            run =
+                (run + within->states[lead->first_state[f] + state[f]]) * lead->shape.states[f - 1];
         for (size_t n = 0; n < within->sizes[0]; n++, i++) {
             const size_t s = start + run + within->states[n];
             if (chains->given.evidence.shared)
@@ -73,8 +73,8 @@ void KERNEL(block_load_evidence)(const bundle *all, block *chains)
     const size_t observed = all->lead->trace.epochs + 1;
     chains->given.supports = chains->own_supports;
     chains->given.evidence = chains->given.supports && block_is_one_agent(chains)
-                           ? (lane_array){NULL, (const double *)chains->own_evidence}
-                           : (lane_array){chains->own_evidence, NULL};
+                                 ? (lane_array){NULL, (const double *)chains->own_evidence}
+                                 : (lane_array){chains->own_evidence, NULL};
     if (!chains->given.supports)
         GATHER(chains->own_evidence, observed * all->lead->joint_states, agent->evidence);
     for (size_t j = 0; chains->given.supports && j < observed; j++) {

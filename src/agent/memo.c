@@ -19,7 +19,9 @@ void memo_reset(memo *table, size_t limit)
 {
     free(table->ring);
     free(table->slots);
-    *table = (memo){.limit = limit < UINT32_MAX ? limit : UINT32_MAX, .written = table->written, .first = table->written};
+    *table = (memo){.limit = limit < UINT32_MAX ? limit : UINT32_MAX,
+                    .written = table->written,
+                    .first = table->written};
 }
 
 /* Not from a pool, which would touch every page at once. With no room, nothing is kept. */
@@ -126,6 +128,13 @@ static memo_entry add(memo *table, memo_slot *slot, const memo_piece *key, size_
     return (memo_entry){slot->name, payload, true};
 }
 
+/* To its slot: the newer the better, and any entry that is still in the ring before a mere hash. */
+static uint64_t claim_of(const memo *table, const memo_slot *slot)
+{
+    const bool stored = slot->offset && slot->name + table->ring_size > table->written;
+    return slot->name | (uint64_t)stored << 63;
+}
+
 memo_entry memo_find(memo *table, const memo_piece *key, size_t pieces, size_t payload_size,
                      memo_admission admission)
 {
@@ -138,18 +147,18 @@ memo_entry memo_find(memo *table, const memo_piece *key, size_t pieces, size_t p
     for (size_t i = 0; i < pieces; i++)
         hash = hash_piece(hash, key[i]);
     memo_slot *bucket = table->slots + ((hash >> 32) * table->bucket_count >> 32) * WAYS,
-              *oldest = bucket + hash % WAYS;
+              *weakest = bucket + hash % WAYS;
     for (memo_slot *slot = bucket; slot < bucket + WAYS; slot++) {
         if (slot->hash == (uint32_t)hash) {
             if (holds(table, slot, key, pieces, sizes))
                 return (memo_entry){slot->name, table->ring + slot->offset, false};
             return admission == MEMO_NEVER ? (memo_entry){0} : add(table, slot, key, pieces, sizes);
         }
-        if (slot->name < oldest->name)
-            oldest = slot;
+        if (claim_of(table, slot) < claim_of(table, weakest))
+            weakest = slot;
     }
     if (admission == MEMO_NEVER)
         return (memo_entry){0};
-    *oldest = (memo_slot){.hash = (uint32_t)hash, .name = table->written + 1};
-    return admission == MEMO_AT_ONCE ? add(table, oldest, key, pieces, sizes) : (memo_entry){0};
+    *weakest = (memo_slot){.hash = (uint32_t)hash, .name = table->written + 1};
+    return admission == MEMO_AT_ONCE ? add(table, weakest, key, pieces, sizes) : (memo_entry){0};
 }

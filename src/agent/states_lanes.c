@@ -55,7 +55,8 @@ static void visit_span(const sweep_state *sweep, size_t j, size_t first, size_t 
             KERNEL(contract)
             (wholes[b], half ? sizes[0] : 1, half ? 1 : sizes[0], others, sizes[!half], sizes[half],
              part);
-            parts[b] = single ? spread_out(sweep, b, j, bounds[half], part) : (lane_array){part, NULL};
+            parts[b] =
+                single ? spread_out(sweep, b, j, bounds[half], part) : (lane_array){part, NULL};
         }
         if (single)
             KERNEL(visit)(sweep, j, bounds[half], parts);
@@ -85,7 +86,8 @@ static void visit_time(const sweep_state *sweep, size_t j)
 static void load_agents(const bundle *all, block *chains)
 {
     const size_t n = all->lead->all_states;
-    if (chains > all->blocks && memcmp(chains->agent, chains[-1].agent, sizeof chains->agent) == 0) {
+    if (chains > all->blocks &&
+        memcmp(chains->agent, chains[-1].agent, sizeof chains->agent) == 0) {
         chains->given = chains[-1].given;
         chains->swept_for[0] = NULL;
         return;
@@ -93,6 +95,8 @@ static void load_agents(const bundle *all, block *chains)
     if (!block_has_new_agents(chains, chains->swept_for))
         return;
     GATHER(chains->own_initial, n, agent->trace.D);
+    for (size_t s = 0; s < n; s++)
+        chains->own_initial[s] += LOG_FLOOR;
     chains->given.initial = chains->own_initial;
     KERNEL(block_load_evidence)(all, chains);
 }
@@ -119,16 +123,19 @@ static void load(bundle *all, block *chains)
     chains->running = ~(lane_mask){0};
 }
 
-/* From here on the first belief is the prior, so what it sends and hears is one row of each matrix.
+/* From here on the first belief is the state that was seen, so what it sends and hears is one row
+ * of each matrix.
  */
 static void settle(const block *chains, size_t n)
 {
     const matrix_slot *first = chains->transitions[0];
     const lane_array forward = {first->forward.values, NULL},
                      backward = {first->backward.values, NULL};
-    KERNEL(contract)(forward, 1, n, chains->given.initial, n, n, chains->from_start);
-    KERNEL(contract)(backward, n, 1, chains->given.initial, n, n, chains->to_start);
-    memcpy(chains->beliefs, chains->given.initial, n * sizeof(lanes));
+    memcpy(chains->beliefs, chains->given.evidence.own, n * sizeof(lanes));
+    KERNEL(contract)(forward, 1, n, chains->beliefs, n, n, chains->from_start);
+    KERNEL(contract)(backward, n, 1, chains->beliefs, n, n, chains->to_start);
+    for (size_t s = 0; s < n; s++)
+        chains->from_start[s] += LOG_FLOOR;
 }
 
 /* Returns false if rough logarithms cannot tell whether some lane should pause. Each belief puts

@@ -2,11 +2,11 @@
  *
  * The prediction error is a sum of logarithms, so it is the logarithm of one ratio:
  *
- *     epsilon = ln(weight / x^m),   weight = past * future * likelihood^m
+ *     epsilon = ln(weight / x^4),   weight = past * future * likelihood^m * x^(4 - m)
  *
  * where m is 2 if the future speaks and else 1, and every term has its floor added. The update is
- * x <- x exp(epsilon / tau), normalised. At tau = 4 that is the fourth root of weight * x^(4 - m),
- * so the logarithm is needed only in the sweeps whose F is read.
+ * x <- x exp(epsilon / tau), normalised. At tau = 4 that is the fourth root of the weight, so the
+ * logarithm is needed only in the sweeps whose F is read.
  *
  * A visit goes in stages, each through all the blocks, so that no step waits for the one before. */
 #include "agent/block.h"
@@ -149,19 +149,21 @@ INLINE void weigh_as(const sweep_state *sweep, size_t j, size_t f, const lane_ar
         const lanes *x = chains->beliefs + place,
                     *past = j ? chains->from_start : chains->given.initial + place,
                     *likelihood = likelihoods ? likelihoods[b].own : NULL;
-        if (past_moves)
+        if (past_moves) {
             multiply(&chains->transitions[step - factors]->forward, x - stride, n, sized, message);
-        else
-            for (size_t s = 0; s < n; s++)
-                message[s] = past[s] + LOG_FLOOR;
-        for (size_t s = 0; two_sided && s < n; s++)
-            weight[s] = message[s];
+            for (size_t s = 0; two_sided && s < n; s++)
+                weight[s] = message[s];
+            past = weight;
+        }
         if (two_sided)
             multiply(&chains->transitions[step]->backward, x + stride, n, sized, message);
+        for (size_t s = 0; !two_sided && !past_moves && s < n; s++)
+            message[s] = past[s];
         for (size_t s = 0; s < n; s++) {
             const lanes floored = x[s] + LOG_FLOOR,
                         seen = likelihoods ? floored * (likelihood[s] + LOG_FLOOR) : floored;
-            weight[s] = message[s] * (two_sided ? weight[s] * (seen * seen) : seen * (floored * floored));
+            weight[s] =
+                message[s] * (two_sided ? past[s] * (seen * seen) : seen * (floored * floored));
         }
     }
 }
@@ -178,12 +180,6 @@ INLINE void weigh(const sweep_state *sweep, size_t j, size_t f, const lane_array
         weigh_as(sweep, j, f, likelihoods, false, n, sized, message);
     else
         weigh_as(sweep, j, f, NULL, false, n, sized, message);
-}
-
-INLINE void take_roots(lanes *values, size_t n, size_t count)
-{
-    for (size_t b = 0; b < count; b++)
-        lanes_fourth_roots(values + b * n, n);
 }
 
 /* The update for any tau, from epsilon. */
@@ -224,9 +220,9 @@ INLINE void visit_sized(const sweep_state *sweep, size_t j, size_t f, const lane
     weigh(sweep, j, f, likelihoods, n, sized, message);
     if (logs)
         score(sweep, j, f, likelihoods);
-    if (rooted)
-        take_roots(sweep->all->weight, n, sweep->count);
-    else
+    for (size_t b = 0; rooted && b < sweep->count; b++)
+        lanes_fourth_roots(sweep->all->weight + b * n, n);
+    if (!rooted)
         take_steps(sweep, j, f);
     normalise(sweep, j, f, n);
 }
@@ -237,12 +233,10 @@ void KERNEL(visit)(const sweep_state *sweep, size_t j, size_t f, const lane_arra
     const size_t states = all->lead->shape.states[f];
 #define VISIT(n)                                                                                   \
     do {                                                                                           \
-        lanes message[n];                                                               \
-        visit_sized(sweep, j, f, likelihoods, n, true, message);                           \
+        lanes message[n];                                                                          \
+        visit_sized(sweep, j, f, likelihoods, n, true, message);                                   \
     } while (0)
-    WITH_SIZE(
-        states, VISIT,
-        visit_sized(sweep, j, f, likelihoods, states, false, all->message))
+    WITH_SIZE(states, VISIT, visit_sized(sweep, j, f, likelihoods, states, false, all->message))
 }
 
 void KERNEL(reset)(lanes *x, size_t n, double erp)
@@ -250,7 +244,7 @@ void KERNEL(reset)(lanes *x, size_t n, double erp)
     for (size_t s = 0; s < n; s++)
         x[s] = erp == 4 ? x[s] + LOG_FLOOR : lanes_log(x[s] + LOG_FLOOR);
     if (erp == 4)
-        take_roots(x, n, 1);
+        lanes_fourth_roots(x, n);
     else
         exponentiate(x, n, erp);
     const lanes scale = 1 / total_of(x, n);

@@ -105,48 +105,51 @@ INLINE lanes lanes_sqrt(lanes x)
 enum { MOST_TOGETHER = 4 };
 #define EACH_OF(count) _Pragma("GCC unroll 4") for (size_t i = 0; i < (count); i++)
 
-/* From a 14-bit guess r of x^(-1/4): x^(1/4) = x r^3 (1 - e)^(-3/4), with e = 1 - x r^4. Leaving
- * out constant factors saves two products, and puts x r^4 near `one`. */
-INLINE void lanes_roots_together(lanes *x, size_t count)
+/* From a 14-bit guess r of (c / x)^(1/4): x^(1/4) is x r^3 (1 - e / c)^(-3/4), with e = c - x r^4.
+ * Constant factors are left out, of the root as of the guess, which saves two products. */
+INLINE void lanes_refine_fourth_roots(lanes *x, const lanes *r, double c, size_t count)
 {
-#if defined(LANES_AVX512) || defined(LANES_AVX2)
-    lanes r[MOST_TOGETHER], y[MOST_TOGETHER], series[MOST_TOGETHER];
-#ifdef LANES_AVX512
-    const double one = 1;
+    lanes guess[MOST_TOGETHER], e[MOST_TOGETHER], series[MOST_TOGETHER];
+    EACH_OF(count) guess[i] = (r[i] * r[i]) * (r[i] * x[i]);
+    EACH_OF(count) e[i] = c - guess[i] * r[i];
+    EACH_OF(count) series[i] = (e[i] + 12.0 / 11 * c) * e[i] + 96.0 / 77 * c * c;
+    EACH_OF(count) series[i] = series[i] * e[i] + 128.0 / 77 * c * c * c;
+    EACH_OF(count) x[i] = guess[i] * series[i];
+}
+
+#define GUESS_SCALE 1581.88 /* c for AVX2 */
+INLINE void lanes_fourth_roots_together(lanes *x, size_t count)
+{
+#if defined(LANES_AVX512)
+    lanes r[MOST_TOGETHER];
     EACH_OF(count) r[i] = _mm512_rsqrt14_pd(x[i] * _mm512_rsqrt14_pd(x[i]));
-#else
+    lanes_refine_fourth_roots(x, r, 1, count);
+#elif defined(LANES_AVX2)
     /* A quarter of the bits of x puts x r^4 within an eighth of 1; a minimax parabola mends r. */
-    const double one = 1581.88;
+    lanes r[MOST_TOGETHER], y[MOST_TOGETHER];
     EACH_OF(count) r[i] = (lanes)(0x4feb000000000000 - ((lane_bits)x[i] >> 2));
     EACH_OF(count) y[i] = r[i] * r[i];
-    EACH_OF(count) y[i] *= y[i];
-    EACH_OF(count) y[i] = y[i] * x[i] - 1.792555129;
-    EACH_OF(count) y[i] = y[i] * y[i] + 5.678387807;
-    EACH_OF(count) r[i] *= y[i];
-#endif
-    EACH_OF(count) y[i] = (r[i] * r[i]) * (r[i] * x[i]);
-    EACH_OF(count) r[i] = one - y[i] * r[i];
-    EACH_OF(count) series[i] = (r[i] + 12.0 / 11 * one) * r[i] + 96.0 / 77 * one * one;
-    EACH_OF(count) series[i] = series[i] * r[i] + 128.0 / 77 * one * one * one;
-    EACH_OF(count) x[i] = y[i] * series[i];
+    EACH_OF(count) y[i] = (y[i] * y[i]) * x[i] - 1.792555129;
+    EACH_OF(count) r[i] *= y[i] * y[i] + 5.678387807;
+    lanes_refine_fourth_roots(x, r, GUESS_SCALE, count);
 #else
     EACH_OF(count) x[i] = lanes_sqrt(lanes_sqrt(x[i]));
 #endif
 }
 
-/* x <- x^(1/4), up to one constant factor, for x from 1e-300 to 1e300. */
+/* x <- x^(1/4) times a constant, for x from 1e-300 to 1e300. */
 INLINE void lanes_fourth_roots(lanes *x, size_t count)
 {
-#ifdef LANES_AVX2
+#ifdef LANES_AVX2 /* the divider has time for every fifth */
     for (; count > MOST_TOGETHER; count -= MOST_TOGETHER + 1, x += MOST_TOGETHER + 1) {
-        x[0] = lanes_sqrt(lanes_sqrt(x[0])) * (128.0 / 77 * pow(1581.88, 3.75));
-        lanes_roots_together(x + 1, MOST_TOGETHER);
+        x[0] = lanes_sqrt(lanes_sqrt(x[0])) * (128.0 / 77 * pow(GUESS_SCALE, 3.75));
+        lanes_fourth_roots_together(x + 1, MOST_TOGETHER);
     }
 #endif
     for (; count >= MOST_TOGETHER; count -= MOST_TOGETHER, x += MOST_TOGETHER)
-        lanes_roots_together(x, MOST_TOGETHER);
+        lanes_fourth_roots_together(x, MOST_TOGETHER);
     for (; count > 0; count--, x++)
-        lanes_roots_together(x, 1);
+        lanes_fourth_roots_together(x, 1);
 }
 
 /* For positive a, b and a / b, all normal, with one division: ln(a / b) = k ln 2 + 2 artanh s. The

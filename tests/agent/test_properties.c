@@ -154,7 +154,7 @@ static evoke_model structured_model(memory_pool *pool, int structure, uint64_t v
         [FIXED_MOVES] = {1, 1, 4, 7, {23}, {3}, {5}, false},
         [FLAT_COUNTS] = {2, 1, 3, 3, {20, 3}, {3, 1}, {20}, true},
         [PLACE_SEEN] = {3, 2, 3, 9, {19, 3, 2}, {3, 1, 2}, {19, 3}, false},
-        [MANY_FACTORS] = {5, 3, 3, 5, {3, 7, 1, 2, 3}, {2, 2, 1, 1, 1}, {3, 4, 3}, false},
+        [MANY_FACTORS] = {5, 3, 3, 35, {3, 7, 1, 2, 3}, {2, 2, 1, 1, 1}, {3, 4, 3}, false},
         [LEARNED_A] = {2, 2, 3, 3, {4, 2}, {3, 1}, {4, 3}, false},
         [KNOWN_START] = {1, 1, 3, 6, {7}, {3}, {7}, false}};
     const evoke_shape shape = shapes[structure];
@@ -237,6 +237,42 @@ TEST_ISAS(a_gain_a_hair_from_the_threshold_pauses_the_sweeps_as_in_plain)
         ck_assert_double_lt(distance(plain[side].beliefs, tuned.beliefs), 1e-9);
     }
     ck_assert_double_gt(distance(plain[0].beliefs, plain[1].beliefs), 1e-4);
+    pool_free(&pool);
+}
+
+TEST_ISAS(the_smallest_beliefs_are_right_in_their_own_digits)
+{
+    /* In a trial of one epoch with no evidence, the updates have a closed form:
+     * x <- (D x^3)^(1/4), normalised. Eleven states take every path of lanes_fourth_roots. */
+    enum { STATES = 11 };
+    double D[STATES], A[STATES], B[STATES * STATES] = {0}, x[STATES];
+    for (size_t s = 0; s < STATES; s++) {
+        D[s] = pow(0.031, (double)s);
+        A[s] = B[s * STATES + s] = 1;
+    }
+    numbers_normalise(D, D, STATES, STATES);
+    const int zero = 0;
+    evoke_model model = {.shape = {1, 1, 1, 1, {STATES}, {1}, {1}, false},
+                         .arrays = {[EVOKE_A] = {A}, [EVOKE_B] = {B}, [EVOKE_D] = {D}},
+                         .policies = &zero,
+                         .settings = evoke_settings_default()};
+    model.settings.early_skip = false;
+    memory_pool pool = {0};
+    const double *updates = play(&pool, &(evoke_trial){.model = &model}, harness_isa(index),
+                                 EVOKE_RECORD_UPDATES, 1, error)
+                                .beliefs.items;
+    double worst = 0;
+    for (size_t s = 0; s < STATES; s++)
+        x[s] = pow(D[s] + 1e-16, 0.25);
+    numbers_normalise(x, x, STATES, STATES);
+    for (size_t i = 0; i < EVOKE_ITERATIONS; i++) {
+        for (size_t s = 0; s < STATES; s++)
+            x[s] = pow((D[s] + 1e-16) * pow(x[s] + 1e-16, 3), 0.25);
+        numbers_normalise(x, x, STATES, STATES);
+        for (size_t s = 0; s < STATES; s++)
+            worst = fmax(worst, fabs(updates[i * STATES + s] / x[s] - 1));
+    }
+    ck_assert_double_lt(worst, 1e-12);
     pool_free(&pool);
 }
 

@@ -224,6 +224,35 @@ TEST(an_agent_may_pass_between_engines_at_any_epoch_and_outlive_them)
     pool_free(&pool);
 }
 
+TEST(histories_that_never_recur_do_not_push_out_those_that_do)
+{
+    enum { TRIALS = 2000, OUTCOMES = 2000, FIRST_OUTCOMES = 8 };
+    memory_pool pool = {0};
+    evoke_random random = evoke_random_stream(1, "", 0, "outcomes");
+    const evoke_model model =
+        random_model(&pool, &random, (evoke_shape){1, 1, 2, 8, {4}, {2}, {OUTCOMES}, false}, 0);
+    evoke_engine *engine = new_engine(fastest(), SCANT, error);
+    evoke_agent *agent;
+    ASSERT_OK(evoke_agent_new(&model, EVOKE_RECORD_NOTHING, &agent, error));
+    uint64_t copied = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const int outcomes[] = {(int)(evoke_random_bits(&random) % FIRST_OUTCOMES), trial};
+        ASSERT_OK(evoke_agent_begin(agent, EVOKE_RECORD_NOTHING, error));
+        for (size_t t = 0; t < 2; t++) {
+            const uint64_t before = evoke_engine_reuse(engine).chains_copied;
+            ASSERT_OK(evoke_agent_observe(agent, &outcomes[t], error));
+            ASSERT_OK(evoke_engine_infer(engine, &agent, 1, error));
+            copied += evoke_engine_reuse(engine).chains_copied > before;
+            if (t == 0)
+                ASSERT_OK(evoke_agent_act(agent, NULL, error));
+        }
+    }
+    ck_assert_uint_ge(copied, TRIALS - 3 * FIRST_OUTCOMES);
+    evoke_agent_free(agent);
+    evoke_engine_free(engine);
+    pool_free(&pool);
+}
+
 TEST(the_limit_comes_from_the_environment)
 {
     evoke_engine *engine;
