@@ -31,6 +31,7 @@ static evoke_status lay_out(evoke_agent *agent, evoke_error *error)
         size_t length;
     } parts[] = {{&search->preferences, epochs * agent->all_outcomes},
                  {&search->habits, moves},
+                 {&search->first_habits, moves},
                  {&search->negentropy, size},
                  {&search->beliefs, epochs * size},
                  {&search->forecasts, levels * moves * size},
@@ -199,7 +200,8 @@ static evoke_status infer_one(evoke_agent *agent, evoke_error *error)
     if (t == 0)
         TRY(begin_trial(agent, error));
     update_belief(agent);
-    weigh_habits(agent, search->scores);
+    weigh_habits(agent, search->first_habits);
+    numbers_copy(search->scores, search->first_habits, moves);
     if (t + 1 < agent->shape.epochs)
         TRY(tree_search(agent, levels, error));
     double *R = trace->R + t * moves;

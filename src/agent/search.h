@@ -20,10 +20,11 @@ typedef struct {
     double *transitions[EVOKE_MAX_PARTS]; /* normalised B; null for a factor that never changes */
     double *preferences;                  /* [time][outcomes of all modalities], in logarithms */
     double *habits;                       /* [move], in logarithms */
-    double *negentropy;                   /* [joint state]: of its outcomes */
-    double *beliefs;                      /* [time][joint state] */
-    double *forecasts;                    /* [level of the tree][move][joint state] */
-    double *scores;                       /* [level][move] */
+    double *first_habits; /* [move]: the same for the move that is about to be made */
+    double *negentropy;   /* [joint state]: of its outcomes */
+    double *beliefs;      /* [time][joint state] */
+    double *forecasts;    /* [level of the tree][move][joint state] */
+    double *scores;       /* [level][move] */
     double *values;    /* [level][joint state]: of being certain of that state; NaN until known */
     double *posterior; /* [joint state]: of the node in hand */
     double *spare[2];  /* [joint state] */
@@ -44,8 +45,8 @@ void joint_publish(const evoke_agent *agent, size_t time, const double *joint);
 /* Revises the published beliefs about each epoch in the light of later outcomes. */
 void joint_smooth(const evoke_agent *agent);
 
-/* tree.c: scores the moves from this epoch's belief into scores[0], looking `levels` steps ahead,
- * and leaves where each leads in forecasts[0]. */
+/* tree.c: scores the moves from this epoch's belief and first_habits into scores[0], looking
+ * `levels` steps ahead, and leaves where each leads in forecasts[0]. */
 EVOKE_CHECKED evoke_status tree_search(const evoke_agent *agent, size_t levels, evoke_error *error);
 
 #endif

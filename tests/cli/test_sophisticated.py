@@ -217,13 +217,51 @@ def dense_model(epochs):
     return json.dumps({"model": {"T": epochs, "N": epochs, "A": A.tolist(), "B": B.tolist()}})
 
 
-def test_an_endless_search_is_refused_with_its_size():
-    done = call("solve", "-", stdin=dense_model(9))
-    size = re.search(
-        r"search of 8 steps would visit about (\S+) beliefs.*search_depth", done.stderr
-    )
-    assert done.returncode == 2 and float(size[1]) == pytest.approx(64**7, rel=0.3)
+def lopsided_model(epochs):
+    """The first three moves lead to a mild haze. Only the last leads to a fog of 16 states."""
+    random = np.random.default_rng(1)
+    A, B = np.zeros((6, 21)), np.zeros((21, 21, 4))
+    A[0, 0], A[1, 1:5], A[2:, 5:] = 1, 1, 0.5 + random.random((4, 16))
+    B[1:5, 0, :3], B[5:, 0, 3], B[5:, 5:] = 1, 1, 0.5 + random.random((16, 16, 4))
+    B[1:5, 1:5] = 1
+    model = {"T": epochs, "N": epochs, "A": [A.tolist()], "B": [B.tolist()], "D": [[1] + 20 * [0]]}
+    return json.dumps({"model": model})
+
+
+def torus_model(epochs, side, factors):
+    """Every state is seen. Each factor may step either way, or slip and stay."""
+    eye, axes = np.eye(side), range(factors)
+    ring = np.stack([0.8 * np.roll(eye, s, 0) + 0.2 * eye for s in (1, -1)], axis=-1)
+    A = [eye[:, place].tolist() for place in np.indices([side for _ in axes])]
+    model = {"T": epochs, "N": epochs, "A": A, "B": [ring.tolist() for _ in axes]}
+    return json.dumps({"model": model | {"D": [eye[0].tolist() for _ in axes]}})
+
+
+def torus_nodes(epochs, side, factors):
+    return sum(min(2 * level + 1, side) ** factors for level in range(epochs - 1))
+
+
+@pytest.mark.parametrize(
+    ("model", "shape", "nodes"),
+    [
+        (dense_model, (9,), 64**7),
+        (lopsided_model, (7,), 16 * 64**4),
+        (torus_model, (8, 10, 4), torus_nodes(8, 10, 4)),
+        (torus_model, (90, 12, 3), torus_nodes(90, 12, 3)),
+    ],
+)
+def test_too_large_a_search_is_refused_from_a_projection_of_its_size(model, shape, nodes):
+    """A search that was given up only on reaching the limit would say "over" the limit's size."""
+    done = call("solve", "-", stdin=model(*shape))
+    size = re.search(r"steps would visit about (\S+) beliefs.*search_depth", done.stderr)
+    assert done.returncode == 2 and nodes / 2 < float(size[1]) < 2 * nodes
+
+
+def test_a_survey_neither_refuses_nor_changes_a_search_within_the_limit():
+    """The torus has far more states than can be reached, and by symmetry its moves score alike."""
     evoke("solve", "-", *sets(search_depth=3), stdin=dense_model(9))
+    R = np.array(solve("-", stdin=torus_model(13, 40, 2))[0]["R"])
+    assert_close(R[:, 0], np.full(4, 0.25), "R")
 
 
 def test_a_deep_search_is_quick_where_states_are_seen():
