@@ -14,12 +14,6 @@ EVOKE_CHECKED evoke_status games_sort(memory_pool *pool, const evoke_choices *ch
 /* The options on offer in a trial, as bits. */
 uint32_t choices_offers(const evoke_choices *choices, size_t trial);
 
-/* Win-stay and lose-shift count only where one could both repeat the last option and leave it. */
-static inline bool could_stay_or_shift(uint32_t offers, int last)
-{
-    return offers >> last & 1 && __builtin_popcount(offers) > 1;
-}
-
 /* From one of the task's options to its number in a game, and back. */
 static inline int game_number(const choice_game *game, int option)
 {

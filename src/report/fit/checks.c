@@ -23,7 +23,7 @@ typedef struct {
 } check_writer;
 
 /* Players who all agree have no SD, so it is at least that of as many independent choices. */
-static bool is_missed(check_share observed, evoke_summary predicted)
+static bool is_missed(choice_share observed, evoke_summary predicted)
 {
     const double gap = fabs(observed.hits / observed.chances - predicted.mean),
                  least = sqrt(predicted.mean * (1 - predicted.mean) * observed.chances + 1) /
@@ -51,10 +51,10 @@ static void add_share(const check_writer *to, const char *check, const char *sti
 {
     const model_checks *checks = to->checks;
     const size_t stride = fit_samples(to->fitting) * checks->count;
-    const check_share *observed = &checks->shares[to->sample * checks->count + index];
+    const choice_share *observed = &checks->shares[to->sample * checks->count + index];
     double shares[CHECK_REPLICATES];
     size_t count = 0;
-    for (const check_share *own = observed + stride; own <= observed + CHECK_REPLICATES * stride;
+    for (const choice_share *own = observed + stride; own <= observed + CHECK_REPLICATES * stride;
          own += stride)
         if (own->chances > 0)
             shares[count++] = own->hits / own->chances;

@@ -1,40 +1,10 @@
 #include "study/fit/checks.h"
 
 #include "base/numbers.h"
-#include "choice/games.h"
 
 #include <math.h>
 
 enum { MOST_STIMULI_SHOWN = 12 };
-
-/* One real choice. Staying is judged among those of one stimulus. */
-typedef struct {
-    size_t stimulus, block, place, option; /* the place is among the trials of its block */
-    bool won;
-    uint32_t withheld; /* bits */
-} seen_choice;
-typedef LIST(seen_choice) seen_choices;
-
-static evoke_status see_cards(memory_pool *pool, const evoke_behaviour *behaviour,
-                              seen_choices *seen, evoke_error *error)
-{
-    const evoke_choices cards = evoke_behaviour_choices(behaviour);
-    for (size_t t = 0; t < cards.trials; t++) {
-        if (cards.decks[t] == EVOKE_MISSED)
-            continue;
-        seen_choice own = {cards.stimuli ? (size_t)cards.stimuli[t] : 0,
-                           cards.blocks ? (size_t)cards.blocks[t] : 0,
-                           0,
-                           (size_t)cards.decks[t],
-                           cards.wins[t] - cards.losses[t] >
-                               (cards.bandit ? cards.bandit->win_above : 0),
-                           ~choices_offers(&cards, t)};
-        if (seen->count && seen->items[seen->count - 1].block == own.block)
-            own.place = seen->items[seen->count - 1].place + 1;
-        APPEND(*seen, pool, own);
-    }
-    return EVOKE_OK;
-}
 
 /* A trial wins if the model prefers what came after the choice; a decision, if it was rewarded. */
 static bool step_wins(const evoke_chooser *chooser, const evoke_behaviour *behaviour, size_t step)
@@ -78,44 +48,38 @@ static evoke_status see(memory_pool *pool, const evoke_chooser *chooser,
                         const evoke_behaviour *behaviour, seen_choices *seen, evoke_error *error)
 {
     seen->count = 0;
-    return chooser->kind == EVOKE_AT_DECKS || chooser->bandit
-               ? see_cards(pool, behaviour, seen, error)
-               : see_steps(pool, chooser, behaviour, seen, error);
+    if (chooser->kind != EVOKE_AT_DECKS && !chooser->bandit)
+        return see_steps(pool, chooser, behaviour, seen, error);
+    const evoke_choices cards = evoke_behaviour_choices(behaviour);
+    return seen_add_cards(pool, &cards, seen, error);
 }
 
-static void tally(const model_checks *checks, const seen_choices *seen, check_share *shares)
+static void tally(const model_checks *checks, const seen_choices *seen, choice_share *shares)
 {
-    const seen_choice *last[EVOKE_MOST_STIMULI] = {0};
     for (const seen_choice *own = seen->items; own < seen->items + seen->count; own++) {
         const size_t stretch = smaller(own->place * checks->stretches / checks->longest,
                                        checks->stretches - 1),
                      stimulus = checks->stimuli > 1 ? own->stimulus : 0;
-        const seen_choice *before = last[own->stimulus];
         for (size_t option = 0; option < checks->options; option++)
             shares[check_of_choice(checks, stimulus, option, stretch)].chances++;
         shares[check_of_choice(checks, stimulus, own->option, stretch)].hits++;
         shares[check_of_wins(checks, stretch)].chances++;
         shares[check_of_wins(checks, stretch)].hits += own->won;
-        if (before && before->block == own->block &&
-            could_stay_or_shift(~own->withheld, (int)before->option)) {
-            shares[check_of_staying(checks, before->won)].chances++;
-            shares[check_of_staying(checks, before->won)].hits +=
-                (own->option == before->option) == before->won;
-        }
-        last[own->stimulus] = own;
     }
+    seen_count_staying(seen, &shares[check_of_staying(checks, true)],
+                       &shares[check_of_staying(checks, false)]);
 }
 
 /* Counts are whole, so the order in which people are added does not matter. */
 static void hand_in(const struct fitting *fitting, size_t person, const model_checks *checks,
-                    const check_share *shares)
+                    const choice_share *shares)
 {
     const size_t samples = fit_samples(fitting);
 #pragma omp critical(evoke_fit_checks)
     for (size_t sample = 0; sample < samples; sample++)
         for (size_t r = 0; r <= CHECK_REPLICATES && fit_in_sample(fitting, person, sample); r++)
             for (size_t i = 0; i < checks->count; i++) {
-                check_share *sum = &checks->shares[(r * samples + sample) * checks->count + i];
+                choice_share *sum = &checks->shares[(r * samples + sample) * checks->count + i];
                 sum->hits += shares[r * checks->count + i].hits;
                 sum->chances += shares[r * checks->count + i].chances;
             }
@@ -131,7 +95,7 @@ static evoke_status check_person(const struct fitting *fitting, fit_case which,
     evoke_random random = fit_stream(fitting, which, DRAWS_CHECKS);
     double points[CHECK_REPLICATES * EVOKE_MOST_PARAMETERS];
     seen_choices seen = {0};
-    check_share *shares;
+    choice_share *shares;
     ALLOCATE(shares, pool, COUNT_OF(played) * checks->count);
     for (size_t r = 0; r < CHECK_REPLICATES; r++)
         numbers_copy(points + r * n, fit->points ? fit->points + r * n : fit->best.parameters, n);

@@ -2,20 +2,17 @@
 #ifndef STUDY_FIT_CHECKS_H
 #define STUDY_FIT_CHECKS_H
 
+#include "choice/seen.h"
 #include "study/fit/fitting.h"
 
 enum { CHECK_STRETCHES = 10, CHECK_REPLICATES = 20 };
-
-typedef struct {
-    double hits, chances;
-} check_share;
 
 /* The shares are: each stimulus's options in each stretch of trials; wins in each stretch; staying
  * after a win; and shifting after anything else. */
 typedef struct {
     size_t stimuli, options, longest, stretches, count;
     name_list stimulus_names, option_names; /* the first may be empty */
-    check_share
+    choice_share
         *shares; /* [observed, then each replicate][sample][share]; null if it cannot be played */
 } model_checks;
 

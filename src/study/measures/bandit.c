@@ -1,16 +1,11 @@
 /* How well a bandit was played (docs/bandit-models.md, "Measures"). */
 #include "base/numbers.h"
-#include "choice/games.h"
+#include "choice/seen.h"
 #include "study/measures/measure.h"
 
 #include <math.h>
 
 enum { STRETCH = 5 }; /* trials to a point of a learning curve */
-
-static bool is_win(const evoke_choices *choices, size_t t)
-{
-    return choices->wins[t] - fabs(choices->losses[t]) > choices->bandit->win_above;
-}
 
 /* The mean of hits[trial], which is NaN where a trial does not count: in all, and along a block. */
 static evoke_status add_share(struct participant *participant, const evoke_choices *choices,
@@ -42,29 +37,17 @@ static evoke_status add_share(struct participant *participant, const evoke_choic
         error);
 }
 
-/* Within a game. */
 static evoke_status add_staying(struct participant *participant, const evoke_choices *choices,
                                 evoke_error *error)
 {
-    choice_games games = {0};
-    double hits[2] = {0}, chances[2] = {0};
-    TRY(games_sort(participant->pool, choices, &games, error));
-    for (const choice_game *game = games.items; game < games.items + games.count; game++)
-        for (const size_t *t = game->trials, *before = NULL; t < game->trials + game->trial_count;
-             t++) {
-            const uint32_t offers = choices_offers(choices, *t);
-            if (choices->decks[*t] == EVOKE_MISSED)
-                continue;
-            if (before && could_stay_or_shift(offers, choices->decks[*before])) {
-                const bool won = is_win(choices, *before);
-                chances[won]++;
-                hits[won] += (choices->decks[*t] == choices->decks[*before]) == won;
-            }
-            before = t;
-        }
-    TRY(measure_add(participant, "win_stay", chances[1] > 0 ? hits[1] / chances[1] : NAN, error));
-    return measure_add(participant, "lose_shift", chances[0] > 0 ? hits[0] / chances[0] : NAN,
-                       error);
+    seen_choices seen = {0};
+    choice_share stay = {0}, shift = {0};
+    TRY(seen_add_cards(participant->pool, choices, &seen, error));
+    seen_count_staying(&seen, &stay, &shift);
+    TRY(measure_add(participant, "win_stay", stay.chances > 0 ? stay.hits / stay.chances : NAN,
+                    error));
+    return measure_add(participant, "lose_shift",
+                       shift.chances > 0 ? shift.hits / shift.chances : NAN, error);
 }
 
 evoke_status measure_bandit(struct participant *participant, evoke_error *error)
@@ -76,7 +59,7 @@ evoke_status measure_bandit(struct participant *participant, evoke_error *error)
     double *hits;
     ALLOCATE(hits, participant->pool, choices.trials);
     for (size_t t = 0; t < choices.trials; t++)
-        hits[t] = choices.decks[t] == EVOKE_MISSED ? NAN : (double)is_win(&choices, t);
+        hits[t] = choices.decks[t] == EVOKE_MISSED ? NAN : (double)choices_won(&choices, t);
     TRY(add_share(participant, &choices, "win_share", hits, error));
     for (size_t t = 0; t < choices.trials; t++)
         hits[t] = best && best[t] > 0 ? (double)((uint32_t)best[t] >> choices.decks[t] & 1) : NAN;
