@@ -33,10 +33,12 @@ typedef struct evoke_bandit {
     bool gains, losses; /* whether any net payoff is above 0; below 0 */
     double win_above;   /* a net payoff above this is a win */
     size_t classes;     /* of outcome: 2 for win or not, 3 for loss, nothing and win */
-    double payscale;    /* a divisor that brings the payoffs within -1 and 1 */
+    double payscale;    /* a divisor that brings the usual wins within 1 */
+    double full_scale;  /* one that brings every payoff within -1 and 1 */
 } evoke_bandit;
 
-/* Describes a task by all the payoffs that it gave, or can give. Refuses those that never vary. */
+/* Describes a task by all the payoffs that it gave, or by a sample of those that it can give.
+ * Refuses those that never vary. */
 EVOKE_API EVOKE_CHECKED evoke_status evoke_bandit_describe(evoke_bandit *bandit,
                                                            const evoke_payoff *payoffs,
                                                            size_t count, evoke_error *error);

@@ -101,7 +101,8 @@ typedef struct {
         EVOKE_TWO_CLASSES,
         EVOKE_THREE_CLASSES
     } needs;
-    bool lapses; /* its last parameter is the share of choices that are made at random */
+    bool lapses;     /* its last parameter is the share of choices that are made at random */
+    bool full_scale; /* its bounds suppose that every payoff is within one payscale */
 } evoke_choice_model;
 
 /* Those of the gambling task. Null past the last. The look-ahead variants come after all others. */
@@ -117,6 +118,9 @@ EVOKE_API EVOKE_CHECKED evoke_status evoke_bandit_model_find(const evoke_bandit 
                                                              const char *name,
                                                              const evoke_choice_model **model,
                                                              evoke_error *error);
+
+/* The usual divisor of a bandit's payoffs for this model. */
+EVOKE_API double evoke_bandit_payscale(const evoke_bandit *bandit, const evoke_choice_model *model);
 
 /* A model and its own copy of one person's choices. Nothing changes it, so threads may share it.
  * A missed trial is neither scored nor learned from. */

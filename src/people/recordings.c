@@ -373,33 +373,77 @@ static evoke_status check_selection(const recordings *all, evoke_error *error)
     return EVOKE_OK;
 }
 
+static evoke_status row_is_selected(const recordings *all, size_t row, bool *selected,
+                                    evoke_error *error)
+{
+    const data_table *table = &all->participants.table;
+    *selected = true;
+    for (size_t i = 0; i < node_count(all->layout.select); i++) {
+        const node *wanted = node_at(all->layout.select, i);
+        const int column = table_find_named(table, wanted->key);
+        if (column == NO_COLUMN)
+            continue;
+        double number = 0;
+        const bool numeric =
+            all->participants.scores[column] && !table_is_missing(table, row, column);
+        if (numeric)
+            TRY(table_number(table, row, column, &number, error));
+        *selected &= layout_selects(wanted, numeric ? format_number(all->pool, number, 15)
+                                                    : table_text(table, row, column));
+    }
+    return EVOKE_OK;
+}
+
+/* Whether "select" asks something of a person that only the participants table could say. */
+static bool needs_row(const recordings *all, const recording *who)
+{
+    for (size_t i = 0; i < node_count(all->layout.select); i++) {
+        const char *key = node_at(all->layout.select, i)->key;
+        if (table_find_named(&all->participants.table, key) == NO_COLUMN)
+            continue;
+        for (const recorded_run *run = who->runs.items; run < who->runs.items + who->runs.count;
+             run++)
+            if (table_find_named(&run->file->table, key) == NO_COLUMN &&
+                !path_entity(all->pool, run->file->path, key))
+                return true;
+    }
+    return false;
+}
+
+void recordings_drop_unlisted(recordings *all, bool everybody)
+{
+    size_t kept = 0;
+    const char *example = NULL;
+    for (const recording *who = all->people.items; who < all->people.items + all->people.count;
+         who++)
+        if (who->row != NOT_LISTED || !(everybody || needs_row(all, who)))
+            all->people.items[kept++] = *who;
+        else
+            example = who->name;
+    if (!example || (everybody && kept == 0))
+        return;
+    listener_notice(all->listener,
+                    "%zu of the people, such as '%s', have no row in %s, and are left out.",
+                    all->people.count - kept, example, all->participants.table.name);
+    all->people.count = kept;
+}
+
 /* Finds each participant's row, and keeps those whose row is selected. */
 static evoke_status match_participants(recordings *all, evoke_error *error)
 {
-    const data_table *table = &all->participants.table;
     size_t kept = 0;
     for (recording *who = all->people.items; who < all->people.items + all->people.count; who++) {
         bool selected = true;
         TRY(recording_find(&all->participants, who, &who->row, error));
-        for (size_t i = 0; who->row != NOT_LISTED && i < node_count(all->layout.select); i++) {
-            const node *wanted = node_at(all->layout.select, i);
-            const int column = table_find_named(table, wanted->key);
-            if (column == NO_COLUMN)
-                continue;
-            const double *scores = all->participants.scores[column];
-            double number = 0;
-            const bool numeric = scores && !table_is_missing(table, who->row, column);
-            if (numeric)
-                TRY(table_number(table, who->row, column, &number, error));
-            selected &= layout_selects(wanted, numeric ? format_number(all->pool, number, 15)
-                                                       : table_text(table, who->row, column));
-        }
+        if (who->row != NOT_LISTED)
+            TRY(row_is_selected(all, who->row, &selected, error));
         if (selected)
             all->people.items[kept++] = *who;
         else
             TRY(note_unselected(all, who->id, error));
     }
     all->people.count = kept;
+    recordings_drop_unlisted(all, false);
     return EVOKE_OK;
 }
 

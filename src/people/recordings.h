@@ -86,6 +86,10 @@ EVOKE_CHECKED evoke_status recordings_load(recordings *all, const name_list *pat
 EVOKE_CHECKED evoke_status recording_find(const participants_table *listed, const recording *who,
                                           size_t *row, evoke_error *error);
 
+/* Drops, with a notice, those whom the participants table lacks: all of them, unless that would
+ * leave nobody; or those of whom "select" asks what only the table could say. */
+void recordings_drop_unlisted(recordings *all, bool everybody);
+
 /* Their group by the participants table if it has groups, or else by their files; or null. */
 const char *recording_group(const recordings *all, const recording *who);
 

@@ -348,7 +348,7 @@ static evoke_status compare_courses(comparer *job, evoke_error *error)
     text_add(&job->differences, "measure\tgroup_a\tgroup_b\tx\tdifference\tlow\thigh\tp\n");
     text_add(&job->clusters, "measure\tgroup_a\tgroup_b\tfrom\tto\tmass\tp\tp_corrected\n");
     job->pairs = study->groups.count * (study->groups.count - 1) / 2;
-    for (size_t a = 0; !study->shrunk_towards && a < study->groups.count; a++)
+    for (size_t a = 0; a < study->groups.count; a++)
         for (size_t b = a + 1; b < study->groups.count; b++)
             TRY(compare_groups(job, &(course_tests){.a = a, .b = b, .family.least_p = least_p},
                                error));

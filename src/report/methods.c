@@ -250,7 +250,7 @@ const char *study_why_untested(const struct study *study)
     return pool_format(study->pool,
                        "People's parameters are posterior means that were pulled towards their %s. "
                        "That alone makes signals differ with any group or score that goes with it, "
-                       "so groups are not tested and scores are left out.",
+                       "so everybody is put in one group, and scores are left out.",
                        study->shrunk_towards);
 }
 
@@ -282,7 +282,7 @@ evoke_status study_write_methods(const struct study *study, const result_folder 
         text_add(&text,
                  "These are the values of the first cell of a sweep; the study was repeated, "
                  "with the same seed, at every combination of the settings in sweep.tsv. ");
-    const bool compared = study->groups.count > 1 && !study->shrunk_towards;
+    const bool compared = study->groups.count > 1;
     if (study->shrunk_towards)
         text_add(&text, "%s ", study_why_untested(study));
     if (compared)

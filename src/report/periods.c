@@ -88,7 +88,7 @@ static evoke_status write_anova(const struct study *study, const group_results *
     for (size_t i = 0; i < count; i++)
         sharing += study_pairs(study, chosen[i], chosen[i]);
     const bool paired = sharing > 1;
-    if (count < 2 || of->count < 2 || study->shrunk_towards)
+    if (count < 2 || of->count < 2)
         return EVOKE_OK;
     if (paired && sharing < count) {
         APPEND(*findings, pool,

@@ -41,7 +41,7 @@ EVOKE_CHECKED evoke_status periods_report(const struct study *study, const group
 EVOKE_CHECKED evoke_status study_write_methods(const struct study *study,
                                                const result_folder *folder, evoke_error *error);
 
-/* Two sentences on why a study with `shrunk_towards` tests no group or score. */
+/* Two sentences on why a study with `shrunk_towards` has no groups or scores. */
 const char *study_why_untested(const struct study *study);
 
 /* sweep.c: plays the cells from `first` up to `end`, and adds their rows; then writes the tables

@@ -94,7 +94,7 @@ evoke_status study_begin_result(struct study *study, result_writer *result, evok
         model_tell_scheme(study->pool, study->groups.items->trials, study->job->listener);
     if (study->shrunk_towards)
         listener_notice(study->job->listener,
-                        "%s To test them, give the single fits, participants/MODEL.tsv.",
+                        "%s For groups and scores, give the single fits, participants/MODEL.tsv.",
                         study_why_untested(study));
     if (result->drawn)
         listener_notice(study->job->listener, "%s", DRAWN_UPDATES);

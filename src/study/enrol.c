@@ -6,10 +6,18 @@
 #include <math.h>
 #include <string.h>
 
-void study_note_shrinkage(struct study *study, const participants_table *listed)
+void study_note_shrinkage(struct study *study, study_group *group, const participants_table *listed)
 {
-    if (!study->shrunk_towards)
+    if (!study->shrunk_towards && !study->for_fit)
         study->shrunk_towards = participants_shrunk_towards(listed);
+    if (study_joins_groups(study))
+        group->name = "participants";
+}
+
+bool study_group_takes(const struct study *study, const study_group *group, const char *name)
+{
+    return study_joins_groups(study) ? node_find(study->plain_groups, name) != NULL
+                                     : text_same_name(name, group->name);
 }
 
 static bool is_setting(const participants_table *listed, int column)
@@ -43,24 +51,6 @@ static void tell_columns(const struct study *study, const participants_table *li
     if (covariates.length && !study->shrunk_towards)
         listener_notice(study->job->listener, "Covariates in %s, which the model does not use: %s.",
                         table->name, text_string(&covariates));
-}
-
-/* A fit lists only those whom it could fit. */
-static void drop_unlisted(recordings *all)
-{
-    size_t kept = 0;
-    const char *example = NULL;
-    for (size_t i = 0; i < all->people.count; i++)
-        if (all->people.items[i].row != NOT_LISTED)
-            all->people.items[kept++] = all->people.items[i];
-        else
-            example = all->people.items[i].name;
-    if (kept == 0 || !example)
-        return;
-    listener_notice(all->listener,
-                    "%zu of the people, such as '%s', have no row in %s, and are left out.",
-                    all->people.count - kept, example, all->participants.table.name);
-    all->people.count = kept;
 }
 
 static evoke_status check_listed(const recordings *all, evoke_error *error)
@@ -131,8 +121,8 @@ evoke_status study_read_recordings(struct study *study, node *written, study_rec
     TRY(study_load_files(study, events, participants, by, loaded->files, error));
     if (!participants)
         return EVOKE_OK;
-    if (cards)
-        drop_unlisted(loaded->files);
+    if (cards) /* a fit lists only those whom it could fit */
+        recordings_drop_unlisted(loaded->files, true);
     return check_listed(loaded->files, error);
 }
 
@@ -260,7 +250,7 @@ evoke_status study_enrol(struct study *study, const study_recordings *loaded, bo
     const evoke_timing *timing = &study->timing;
     group->chooser.lapse = loaded->lapse;
     group->own_models = loaded->own_models;
-    study_note_shrinkage(study, &all->participants);
+    study_note_shrinkage(study, group, &all->participants);
     if (all->participants.table.rows && (!by_name || study->groups.count == 0))
         tell_columns(study, &all->participants);
     for (size_t i = 0; i < group->chooser.trial_count; i++)
@@ -268,9 +258,11 @@ evoke_status study_enrol(struct study *study, const study_recordings *loaded, bo
             NULL; /* what a file's lower level met is not what these people met */
     for (const recording *who = all->people.items; who < all->people.items + all->people.count;
          who++) {
-        if (by_name && !text_same_name(study_group_of(all, who), group->name))
+        if (by_name && !study_group_takes(study, group, study_group_of(all, who)))
             continue;
-        TRY(study_add_person(study, group, all, who, by_name ? who->label : who->name, error));
+        TRY(study_add_person(study, group, all, who,
+                             by_name && !study_joins_groups(study) ? who->label : who->name,
+                             error));
         recorded_participant *made = &group->people.items[group->people.count - 1];
         if (study->scan.tr > 0 && !evoke_behaviour_is_timed(made->behaviour) &&
             timing->between_decisions.most + timing->between_episodes.most == 0)

@@ -144,6 +144,24 @@ static evoke_status read_group(struct study *study, shared_keys *shared, node *w
     return EVOKE_OK;
 }
 
+static evoke_status read_each_group(struct study *study, shared_keys *shared, node *groups,
+                                    evoke_error *error)
+{
+    study->plain_groups = groups;
+    for (size_t i = 0; i < node_count(groups); i++)
+        if (node_count(node_at(groups, i)))
+            study->plain_groups = NULL;
+    for (size_t i = 0; i < node_count(groups) && !study_joins_groups(study); i++)
+        TRY(read_group(study, shared, node_at(groups, i), error));
+    if (study->shrunk_towards && study->groups.count > 1)
+        return REFUSE_AT(groups, error,
+                         "people's parameters are posterior means that were pulled towards their "
+                         "%s, so these groups would differ by that alone; give the single fits, "
+                         "participants/MODEL.tsv, or groups with no settings of their own",
+                         study->shrunk_towards);
+    return EVOKE_OK;
+}
+
 evoke_status study_read_groups(struct study *study, section *top, evoke_error *error)
 {
     shared_keys shared = {.model.pool = study->pool, .agents = 50};
@@ -170,8 +188,7 @@ evoke_status study_read_groups(struct study *study, section *top, evoke_error *e
             "there are %zu groups and the limit is %d; a sweep varies a setting finely",
             node_count(groups.map), MOST_GROUPS);
     TRY(pool_check(study->pool, error));
-    for (size_t i = 0; i < node_count(groups.map); i++)
-        TRY(read_group(study, &shared, node_at(groups.map, i), error));
+    TRY(read_each_group(study, &shared, groups.map, error));
     for (size_t i = 0; i < study->groups.count; i++)
         study->agents += study->groups.items[i].agents;
     if (study->agents > MOST_AGENTS)

@@ -191,8 +191,6 @@ evoke_status results_to_compare(const struct study *study, const group_results *
 {
     const size_t agents[] = {study->groups.items[a].agents, study->groups.items[b].agents};
     values[0] = values[1] = (number_list){0};
-    if (study->shrunk_towards)
-        return EVOKE_OK;
     if (study_pairs(study, a, b))
         return results_pair_up(
             study->pool, (const participant_summary *[]){results[a].agents, results[b].agents},

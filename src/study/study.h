@@ -140,8 +140,10 @@ struct study {
     name_list conditions;
     name_list covariates;
     /* What a fit pulled people's parameters towards; or null. Any group or score may go with that,
-     * so none is then tested, and there are no covariates. */
+     * so the people then make one group, and there are no covariates. */
     const char *shrunk_towards;
+    const node *plain_groups; /* the pipeline's groups, if none has a setting of its own */
+    bool for_fit;             /* it serves only to read people, and shows no signals */
     evoke_timing timing;
     evoke_scan scan;            /* its TR is 0 if there is none */
     number_list run_seconds;    /* by the scans in each run; the last serves further runs */
@@ -286,8 +288,17 @@ EVOKE_CHECKED evoke_status study_load_files(struct study *study, node *written,
                                             const char *participants, const char *by,
                                             recordings *all, evoke_error *error);
 
-/* Notes that people take their parameters from this table, which may be of posterior means. */
-void study_note_shrinkage(struct study *study, const participants_table *listed);
+/* Notes that a group's people take their parameters from this table. If that is of posterior
+ * means, this group may become the only one. */
+void study_note_shrinkage(struct study *study, study_group *group,
+                          const participants_table *listed);
+static inline bool study_joins_groups(const struct study *study)
+{
+    return study->shrunk_towards && study->plain_groups;
+}
+
+/* Whether a group takes the people whose own group has this name. */
+bool study_group_takes(const struct study *study, const study_group *group, const char *name);
 
 /* The name of the group that a person goes into. */
 const char *study_group_of(const recordings *all, const recording *who);

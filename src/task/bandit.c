@@ -6,11 +6,44 @@
 #include <math.h>
 #include <string.h>
 
-/* The largest payoff. That of graded payoffs is rounded up, so that 98 of 100 points gives 100. */
-static double usual_payscale(double largest, bool graded)
+/* The size of graded payoffs is rounded up, so that 98 of 100 points gives 100. */
+static double round_scale(double size, bool graded)
 {
-    const double unit = pow(10, floor(log10(largest)));
-    return graded ? unit * ceil(largest / unit) : largest;
+    const double unit = pow(10, floor(log10(size)));
+    return graded ? unit * ceil(size / unit) : size;
+}
+
+/* The largest win, or loss, but for jackpots: while under a tenth of them reach a fifth of the
+ * largest, those are set aside. */
+static double usual_largest(const evoke_payoff *payoffs, size_t count, bool of_losses)
+{
+    for (double jackpot = INFINITY;;) {
+        double largest = 0;
+        size_t all = 0, large = 0;
+        for (size_t i = 0; i < count; i++) {
+            const double size = of_losses ? payoffs[i].loss : payoffs[i].win;
+            largest = size < jackpot ? fmax(largest, size) : largest;
+        }
+        for (size_t i = 0; i < count; i++) {
+            const double size = of_losses ? payoffs[i].loss : payoffs[i].win;
+            all += size > 0;
+            large += 5 * size >= largest;
+        }
+        if (10 * large >= all || largest == 0)
+            return largest;
+        jackpot = largest / 5;
+    }
+}
+
+/* The rules' bounds suppose that a win is about 1. Under a divisor that a rare loss had set, wins
+ * would be too small for any sensitivity within bounds to explain the choices. */
+static double usual_size(const evoke_payoff *payoffs, size_t count)
+{
+    const double win = usual_largest(payoffs, count, false);
+    double lost = 0;
+    for (size_t i = 0; i < count; i++)
+        lost += payoffs[i].loss;
+    return 10 * win * (double)count >= lost ? win : usual_largest(payoffs, count, true);
 }
 
 evoke_status evoke_bandit_describe(evoke_bandit *bandit, const evoke_payoff *payoffs, size_t count,
@@ -42,7 +75,8 @@ evoke_status evoke_bandit_describe(evoke_bandit *bandit, const evoke_payoff *pay
     bandit->losses = least < 0;
     bandit->win_above = parts ? 0 : (least + most) / 2;
     bandit->classes = parts && bandit->losses && zeros && !graded ? 3 : 2;
-    bandit->payscale = usual_payscale(largest, graded);
+    bandit->payscale = round_scale(usual_size(payoffs, count), graded);
+    bandit->full_scale = round_scale(largest, graded);
     return EVOKE_OK;
 }
 

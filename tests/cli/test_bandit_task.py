@@ -280,16 +280,95 @@ def test_posterior_means_are_not_tested_against_what_they_were_pulled_towards(fi
         agents, said = predict("wsls", *given, "--set", "keep=[]", folder=f"p{i}")
         checked = evoke(*valid, *given, "-o", f"v{i}", *NO_FIGURES).stderr
         assert ("BDI" in agents) == ("does not use: BDI" in said) == tested
-        assert table(f"p{i}/comparison.tsv").empty != tested
+        assert (set(agents.group) == {"x", "y"}) == tested
         for file in ("comparison", "correlations"):
             assert Path(f"v{i}/{file}.tsv").exists() == tested
         methods = [Path(f"{kind}{i}/methods.md").read_text() for kind in "pv"]
         for text in (said, checked, *methods):
             assert ("pulled towards their group and BDI" in text) != tested
         assert "have not been tested" in said and "have not been tested" not in checked
-    agents, _ = predict("wsls", "--participants", "pulled/participants/wsls.shrunk.tsv")
-    assert set(agents.group) == {"x", "y"} and "shrunk_towards" not in agents
-    assert table("predicted/comparison.tsv").empty and table("predicted/differences.tsv").empty
+
+
+def test_groups_that_posterior_means_were_pulled_towards_are_not_shown_apart(fitted):
+    single = table("fit/participants/rw.tsv").assign(group=[*"xyxyxyxyx"])
+    single.to_csv("single.csv", index=False)
+    single.assign(shrunk_towards="group").to_csv("shrunk.csv", index=False)
+    given = ("--columns", "reward=points", "--participants")
+    apart, _ = predict("rw", *given, "single.csv", folder="apart")
+    agents, _ = predict("rw", *given, "shrunk.csv")
+    assert set(apart.group) == {"x", "y"} and "shrunk_towards" not in agents
+    np.testing.assert_allclose(agents.loglik, apart.sort_values("agent").loglik)
+    groups = {
+        path.stem: set(table(path).get("group", [])) for path in Path("predicted").glob("*.tsv")
+    }
+    assert groups["evoked"] == set().union(*groups.values()) == {"participants"}
+    assert tables_of(run("predicted/run.json", "again")) == tables_of("predicted")
+
+    task = {"choices": "trials.csv", "columns": {"reward": "points"}}
+    agent = {"player": "rw", "parameters": "shrunk.csv"}
+    whole = {"task": {"type": "bandit", **task}, "agent": agent, "groups": {"x": {}, "y": {}}}
+    run(write("replay.json", json.dumps(whole)), "replayed")
+    assert list(table("replayed/agents.tsv").group) == 9 * ["participants"]
+    whole["groups"]["y"] = {"player": "rw"}
+    refused("run", write("own.json", json.dumps(whole)), says="would differ by that alone")
+
+
+def test_selecting_by_the_participants_table_leaves_out_whom_it_lacks(fitted):
+    write("ages.csv", "id,age\n1,20\n2,60\n3,30\n4,25\n")
+    common = ("--columns", "reward=points", "--participants", "ages.csv", *NO_FIGURES)
+    young, lacking = ("--select", "age=18:35"), "5 of the people, such as '9', have no row"
+    fit = ("fit", "trials.csv", "--model", "rw", "--design", "none", *common)
+    assert lacking in evoke(*fit, *young, "-o", "young").stderr
+    assert list(table("young/fits.tsv").subject) == [1, 3, 4]
+    rule = ("rw", "--events", "trials.csv", "--parameters", "fit/participants/rw.tsv", *common)
+    assert lacking in evoke("predict", *rule, *young, "-o", "p").stderr
+    assert list(table("p/agents.tsv").agent) == [1, 3, 4]
+    said = evoke(
+        "validate", *rule, *young, "--signal", "uv", "--permutations", 99, "-o", "v"
+    ).stderr
+    assert lacking in said and "Read 3 people" in said
+    refused(*fit, "--select", "age=70:90", says="nobody in the recordings is selected")
+    write("ages.csv", "agent,age\n1,20\n2,60\n3,30\n")
+    evoke(*fit, "--select", "agent=3:5", "-o", "by-id")  # which their own rows say
+    assert list(table("by-id/fits.tsv").subject) == [3, 4, 5]
+
+
+def arm(odds, win, loss=0):
+    return {"odds": odds, "win": win, "loss": loss}
+
+
+@pytest.mark.parametrize(
+    ("odds", "usual", "full"),
+    [
+        ({"a": arm(0.9, 100, 1250), "b": arm(0.5, 50, 50)}, 100, 1250),
+        ({"a": arm(0.02, 500), "b": arm(0.8, 10)}, 10, 500),
+        ({"a": arm(0.3, 40), "b": arm(0.8, 10)}, 40, 40),
+        ({"a": arm(0.3, 0, 20), "b": arm(0.7, 0, 5)}, 20, 20),
+        ({"a": arm(0.3, 1, 100), "b": arm(0.7, 1, 100)}, 100, 100),
+    ],
+    ids=["rare loss", "jackpot", "common large win", "only losses", "token wins"],
+)
+def test_the_payscale_is_the_size_of_a_usual_win(odds, usual, full):
+    """But kalman's bounds are for the whole range. A task and a fit of its choices agree."""
+    play({"odds": odds, "trials": 100}, agents=6)
+    assert json.loads(Path("out/run.json").read_text())["task"]["payscale"] == usual
+    given = ("--design", "none", "--effort", 0.2, "--missing=none", *NO_FIGURES)
+    evoke("fit", "out/choices.tsv", "--model", "rw,kalman", "-o", "fit", *given)
+    for model, scale in {"rw": usual, "kalman": full}.items():
+        assert set(table(f"fit/participants/{model}.tsv").payscale) == {scale}
+        given = ("--participants", f"fit/participants/{model}.tsv", "--set", "keep=[]")
+        agents, _ = predict(model, *given, folder=model, events="out/choices.tsv")
+        np.testing.assert_allclose(agents.loglik, logliks(model), atol=1e-6)
+
+
+def test_gain_loss_recovers_its_sensitivity_to_wins_beside_rare_large_losses():
+    """Over the largest loss, this R would be 50, and past its bound."""
+    odds = {"a": arm(0.9, 100, 1250), "b": arm(0.5, 50, 50), "c": arm(0.7, 100, 100)}
+    point = {"Arew": 0.3, "Apun": 0.3, "R": 4, "P": 1, "xi": 0}
+    play({"odds": odds, "trials": 400}, {"player": "gain-loss", "parameters": point}, agents=7)
+    given = ("--design", "none", "--effort", 0.2, *NO_FIGURES)
+    evoke("fit", "out/choices.tsv", "--model", "gain-loss", "-o", "fit", *given)
+    assert table("fit/participants/gain-loss.tsv").R.median() == pytest.approx(4, rel=0.2)
 
 
 def test_each_person_can_have_their_own_number_of_scans(fitted):

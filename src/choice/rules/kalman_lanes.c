@@ -50,4 +50,4 @@ INLINE lanes learn(player *p, const choice_card *card)
 
 CHOICE_MODEL(kalman, .name = "kalman",
              .summary = "a Kalman filter; hBayesDM's banditNarm_kalman_filter",
-             .needs = EVOKE_ANY_BANDIT);
+             .needs = EVOKE_ANY_BANDIT, .full_scale = true);

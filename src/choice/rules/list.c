@@ -54,6 +54,11 @@ static const char *unmet_need(const evoke_choice_model *model, const evoke_bandi
     }
 }
 
+double evoke_bandit_payscale(const evoke_bandit *bandit, const evoke_choice_model *model)
+{
+    return model->full_scale ? bandit->full_scale : bandit->payscale;
+}
+
 const evoke_choice_model *evoke_bandit_model_at(const evoke_bandit *bandit, size_t index)
 {
     for (size_t i = 0; i < COUNT_OF(models); i++)

@@ -140,8 +140,9 @@ static evoke_status trace_person(const struct fitting *fitting, size_t model, si
     evoke_likelihood *likelihood = NULL;
     evoke_choice_trial *views;
     ALLOCATE(views, pool, choices.trials);
-    TRY(evoke_likelihood_new(fitting->models.items[model], &choices, fitting->payscale,
-                             fitting->job->isa, &likelihood, error));
+    TRY(evoke_likelihood_new(fitting->models.items[model], &choices,
+                             fit_at(fitting, model, person)->chooser->payscale, fitting->job->isa,
+                             &likelihood, error));
     TRY(pool_adopt(pool, likelihood, evoke_likelihood_free_release, error));
     TRY(evoke_likelihood_trace(likelihood, fit_at(fitting, model, person)->best.parameters, views,
                                error));

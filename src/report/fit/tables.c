@@ -190,7 +190,7 @@ static evoke_status write_participants(const struct fitting *fitting, size_t ind
         if (held)
             text_number(&text, 1);
         if (!fit_is_slow(fitting, index))
-            text_number(&text, fitting->payscale);
+            text_number(&text, fit->chooser->payscale);
         if (shrunk)
             text_cell(&text, towards);
         text_end_row(&text);

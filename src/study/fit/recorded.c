@@ -51,6 +51,7 @@ static evoke_status read_study(struct fitting *fitting, section *keys, const cha
             node_put(pool, keys->map, key, node_copy(pool, node_find(study->root, key)));
         node_remove(study->root, key);
     }
+    study->for_fit = true;
     TRY(study_read(study, error));
     node_put(pool, keys->map, "pipeline", study->root);
     section_get(keys, "pipeline");

@@ -2,6 +2,7 @@
 #include "study/fit/fitting.h"
 
 #include <math.h>
+#include <string.h>
 
 static evoke_status add_model(struct fitting *fitting, const evoke_choice_model *model,
                               evoke_error *error)
@@ -177,22 +178,46 @@ static evoke_status read_people(struct fitting *fitting, section *keys, bool of_
     return EVOKE_OK;
 }
 
-static evoke_status read_task(struct fitting *fitting, section *keys, evoke_schedule *schedule,
-                              evoke_error *error)
+/* A given payscale serves every rule. */
+static double payscale_of(const struct fitting *fitting, const evoke_choice_model *rule, bool given)
 {
     const evoke_bandit *bandit = fitting->files->bandit;
-    const bool scale_given = section_get(keys, "payscale");
+    return bandit && rule && !given ? evoke_bandit_payscale(bandit, rule) : fitting->payscale;
+}
+
+/* Such as "200 (3000 for kalman)". No one payscale is recorded for rules that differ in it. */
+static const char *note_payscales(const struct fitting *fitting, section *keys, bool given)
+{
+    memory_pool *pool = fitting->pool;
+    text_buffer text = {.pool = pool};
+    text_add(&text, "%s", format_number(pool, fitting->payscale, 6));
+    for (size_t i = 0; i < fitting->models.count; i++) {
+        const evoke_choice_model *rule = fitting->models.items[i];
+        const double own = payscale_of(fitting, rule, given);
+        if (own == fitting->payscale)
+            continue;
+        text_add(&text, " (%s for %s)", format_number(pool, own, 6), rule->name);
+        node_remove(keys->map, "payscale");
+    }
+    if (fitting->files->bandit && !given && strcmp(text_string(&text), "1") != 0)
+        listener_notice(fitting->job->listener,
+                        "Payoffs are divided by %s; --payscale sets another divisor.",
+                        text_string(&text));
+    return text_string(&text);
+}
+
+static evoke_status read_task(struct fitting *fitting, section *keys, bool scale_given,
+                              evoke_schedule *schedule, evoke_error *error)
+{
+    const evoke_bandit *bandit = fitting->files->bandit;
     fitting->payscale = bandit ? bandit->payscale : EVOKE_PAYSCALE;
+    if (fitting->models.count == 1)
+        fitting->payscale = payscale_of(fitting, fitting->models.items[0], false);
     TRY(section_number(keys, "payscale", 1e-6, 1e12, &fitting->payscale, error));
-    if (bandit) {
-        if (fitting->payscale != 1 && !scale_given)
-            listener_notice(fitting->job->listener,
-                            "Payoffs are divided by %s; --payscale sets another divisor.",
-                            format_number(fitting->pool, fitting->payscale, 6));
+    if (bandit)
         return section_get(keys, "block")
                    ? REFUSE(error, "--block is for the gambling task's net scores; leave it out")
                    : EVOKE_OK;
-    }
     fitting->block_trials = EVOKE_BLOCK_TRIALS;
     TRY(section_whole(keys, "block", 1, EVOKE_MOST_CHOICES, &fitting->block_trials, error));
     TRY(check_decks(fitting, section_get(keys, "task"), error));
@@ -212,14 +237,14 @@ evoke_status fit_read_rules(struct fitting *fitting, section *keys, const name_l
     TRY(command_apply_sets(fitting->job, keys->map, "", error));
     TRY(read_people(fitting, keys, of_bandit, error));
     TRY(read_models(fitting, names, paths, error));
-    TRY(read_task(fitting, keys, schedule, error));
-    fitting->description =
-        pool_format(fitting->pool,
-                    "Each choice%s was predicted from the trials before it, with "
-                    "payoffs divided by %s; missed trials were passed over.%s%s",
-                    of_bandit ? "" : " in the Iowa Gambling Task",
-                    format_number(fitting->pool, fitting->payscale, 6), of_bandit ? " " : "",
-                    of_bandit ? fitting->files->task_summary : "");
+    const bool scale_given = section_get(keys, "payscale");
+    TRY(read_task(fitting, keys, scale_given, schedule, error));
+    fitting->description = pool_format(
+        fitting->pool,
+        "Each choice%s was predicted from the trials before it, with "
+        "payoffs divided by %s; missed trials were passed over.%s%s",
+        of_bandit ? "" : " in the Iowa Gambling Task", note_payscales(fitting, keys, scale_given),
+        of_bandit ? " " : "", of_bandit ? fitting->files->task_summary : "");
     ALLOCATE(choosers, fitting->pool, fitting->models.count);
     TRY(fit_make_room(fitting, error));
     for (size_t model = 0; model < fitting->models.count; model++) {
@@ -229,7 +254,7 @@ evoke_status fit_read_rules(struct fitting *fitting, section *keys, const name_l
                                               *rule,
                                               .rule = rule,
                                               .schedule = schedule,
-                                              .payscale = fitting->payscale,
+                                              .payscale = payscale_of(fitting, rule, scale_given),
                                               .bandit = fitting->files->bandit};
         else
             TRY(fit_read_own(fitting, keys, *paths++, model, error));

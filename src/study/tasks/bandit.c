@@ -114,6 +114,7 @@ static evoke_status read_arms(section *keys, node *odds, evoke_bandit *bandit, e
 
 static evoke_status read_world(section *keys, evoke_bandit *bandit, evoke_error *error)
 {
+    enum { SAMPLE = 50 }; /* of each arm's payoffs */
     LIST(evoke_payoff) payoffs = {0};
     node *odds = NULL;
     TRY(section_require(keys, "odds", &odds, error));
@@ -127,9 +128,11 @@ static evoke_status read_world(section *keys, evoke_bandit *bandit, evoke_error 
                          "is no reversal");
     for (const evoke_arm *arm = bandit->arms;
          arm < bandit->arms + bandit->stimuli * bandit->options; arm++) {
-        if (arm->odds + bandit->drift > 0)
+        /* In proportion to their odds, so that a fit of the choices finds the same payscale. */
+        const double good = bandit->drift > 0 && !isnan(arm->odds) ? 0.5 : arm->odds;
+        for (int i = 0; i < SAMPLE * good; i++)
             APPEND(payoffs, keys->pool, arm->good);
-        if (arm->odds - bandit->drift < 1)
+        for (int i = 0; i < SAMPLE * (1 - good); i++)
             APPEND(payoffs, keys->pool, arm->bad);
     }
     return node_place(evoke_bandit_describe(bandit, payoffs.items, payoffs.count, error), odds,
@@ -182,7 +185,6 @@ static evoke_status read_task(struct study *study, study_group *group, section *
         return REFUSE_AT(group->written, error, "give stimuli to every group, or to none");
     if (file)
         return read_own_player(study, group, keys, agent, error);
-    chooser->payscale = chooser->bandit->payscale;
     return players_read(study, group, keys, agent, error);
 }
 

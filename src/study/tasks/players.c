@@ -127,7 +127,7 @@ static evoke_status enrol(struct study *study, study_group *group, const partici
         unlisted += row == NOT_LISTED;
         if (row == NOT_LISTED ||
             (listed && listed->group_column != NO_COLUMN &&
-             !(listed->groups[row] && strcmp(listed->groups[row], group->name) == 0)))
+             !(listed->groups[row] && study_group_takes(study, group, listed->groups[row]))))
             continue;
         TRY(study_add_person(study, group, all, who, who->name, error));
         if (listed)
@@ -153,7 +153,7 @@ static evoke_status look_up(struct study *study, const study_group *group,
     for (const recording *who = all->people.items; who < all->people.items + all->people.count;
          who++) {
         size_t row = 0;
-        if (!text_same_name(study_group_of(all, who), group->name))
+        if (!study_group_takes(study, group, study_group_of(all, who)))
             continue;
         TRY(recording_find(listed, who, &row, error));
         if (row == NOT_LISTED)
@@ -282,9 +282,11 @@ evoke_status players_read(struct study *study, study_group *group, section *keys
     participants_table *listed = NULL;
     TRY(find_player(group, agent, task, error));
     TRY(read_parameters(study, group, agent, task, &listed, error));
+    if (group->chooser.bandit)
+        group->chooser.payscale = evoke_bandit_payscale(group->chooser.bandit, task->player);
     TRY(read_payscale(study, keys, task->people ? listed : NULL, &group->chooser.payscale, error));
     if (task->people && listed)
-        study_note_shrinkage(study, listed);
+        study_note_shrinkage(study, group, listed);
     if (task->choices_path)
         TRY(enrol(study, group, listed, task, error));
     else if (task->people && listed)

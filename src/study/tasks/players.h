@@ -9,7 +9,7 @@
 EVOKE_CHECKED evoke_status players_open(struct study *study, study_group *group, section *task,
                                         evoke_error *error);
 
-/* Goes on, once the chooser has its schedule or bandit and its usual payscale. */
+/* Goes on, once the chooser has its bandit, or its schedule and usual payscale. */
 EVOKE_CHECKED evoke_status players_read(struct study *study, study_group *group, section *task,
                                         section *agent, evoke_error *error);
 
