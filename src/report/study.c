@@ -127,6 +127,7 @@ evoke_status study_conclude(const struct study *study, const group_results *resu
     TRY(study_write_methods(study, result->folder, error));
     TRY(study_write_inputs(study, result->folder, error));
     result->groups = study_groups_as_used(study);
+    tallies_free(results->store); /* drawing takes as much again */
     result_time(result, "statistics");
     return result_finish(result, &findings, error);
 }

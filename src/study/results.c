@@ -14,6 +14,7 @@ const char *const signal_names[SIGNAL_KINDS] = {"lfp", "rms", "bold"};
 
 struct result_store {
     memory_pool *pool;
+    memory_pool tallies;
     name_list names; /* of settings, measures and courses, each kept once */
     int file;        /* -1 if no courses are kept */
     size_t size;
@@ -23,6 +24,8 @@ static void close_store(void *store)
 {
     close(((result_store *)store)->file);
 }
+
+RELEASER(pool_free)
 
 static evoke_status open_store(result_store *store, const result_folder *folder, evoke_error *error)
 {
@@ -41,6 +44,7 @@ evoke_status results_new(const struct study *study, const result_folder *folder,
     result_store *store;
     ALLOCATE(store, study->pool, 1);
     *store = (result_store){.pool = study->pool, .file = -1};
+    TRY(pool_adopt(study->pool, &store->tallies, pool_free_release, error));
     ALLOCATE(*results, study->pool, study->groups.count);
     for (size_t i = 0; i < study->groups.count; i++) {
         ALLOCATE((*results)[i].agents, study->pool, study->groups.items[i].agents);
@@ -102,12 +106,17 @@ evoke_status time_course_fetch(const result_store *store, const time_course *kep
     return FAIL(error, "cannot read the agents' time courses back: %s", strerror(errno));
 }
 
-evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t samples,
+evoke_status tallies_lengthen(result_store *store, tally_list *tallies, size_t samples,
                               evoke_error *error)
 {
-    RESERVE(*tallies, pool, samples);
+    RESERVE(*tallies, &store->tallies, samples);
     tallies->count = larger(tallies->count, samples);
     return EVOKE_OK;
+}
+
+void tallies_free(result_store *store)
+{
+    pool_free(&store->tallies);
 }
 
 static double number_named(const named_number *numbers, size_t count, const char *name)

@@ -50,8 +50,9 @@ EVOKE_CHECKED evoke_status summary_keep(result_store *store, const participant_s
                                         participant_summary *kept, evoke_error *error);
 EVOKE_CHECKED evoke_status time_course_fetch(const result_store *store, const time_course *kept,
                                              size_t count, double *values, evoke_error *error);
-EVOKE_CHECKED evoke_status tallies_lengthen(memory_pool *pool, tally_list *tallies, size_t samples,
-                                            evoke_error *error);
+EVOKE_CHECKED evoke_status tallies_lengthen(result_store *store, tally_list *tallies,
+                                            size_t samples, evoke_error *error);
+void tallies_free(result_store *store); /* of all groups, once nothing is to read them */
 
 /* NaN if it has none. */
 double summary_measure(const participant_summary *agent, const char *name);

@@ -58,7 +58,7 @@ static evoke_status hand_in(simulation *run, struct participant *participant, ev
         const evoke_signals *signals = &participant->signals[kind];
         for (size_t region = 0; region < signals->channels; region++) {
             tally_list *tallies = &results->tallies[kind][region];
-            TRY(tallies_lengthen(study->pool, tallies, signals->samples, error));
+            TRY(tallies_lengthen(results->store, tallies, signals->samples, error));
             TRY(evoke_tally_add(tallies->items, signals->values[region], signals->samples, error));
         }
     }

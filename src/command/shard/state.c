@@ -176,7 +176,7 @@ evoke_status state_load_agents(memory_pool *scratch, file_content file, const st
             for (size_t region = 0, size; region < study->regions.count; region++) {
                 const evoke_tally *more = get_block(&from, &size);
                 tally_list *sums = &results[g].tallies[kind][region];
-                TRY(tallies_lengthen(study->pool, sums, size / sizeof *more, error));
+                TRY(tallies_lengthen(results[g].store, sums, size / sizeof *more, error));
                 TRY(evoke_tally_merge(sums->items, more, size / sizeof *more, error));
             }
     return check_end(&from, error);

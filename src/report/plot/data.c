@@ -1,4 +1,5 @@
 /* From a folder's tables to series. */
+#include "base/numbers.h"
 #include "report/plot/plot.h"
 
 #include <ctype.h>
@@ -98,6 +99,41 @@ row_set rows_between(row_set rows, const char *column, double least, double most
     return (row_set){rows.table, kept, count};
 }
 
+row_set rows_copy(memory_pool *pool, row_set rows)
+{
+    const size_t columns = rows.table ? rows.table->columns : 0;
+    data_table *copy = pool_take(pool, 1, sizeof *copy);
+    const char **cells = pool_take(pool, (1 + rows.count) * columns, sizeof *cells);
+    size_t *places = pool_take(pool, 2 * rows.count, sizeof *places);
+    if (!columns || !copy || !cells || !places)
+        return (row_set){0};
+    *copy = (data_table){.pool = pool,
+                         .name = pool_format(pool, "%s", rows.table->name),
+                         .rows = rows.count,
+                         .columns = columns,
+                         .header = cells,
+                         .cells = cells + columns,
+                         .lines = places + rows.count,
+                         .decimal_mark = rows.table->decimal_mark,
+                         .separator = rows.table->separator};
+    text_buffer text = {.pool = pool};
+    for (size_t i = 0; i < (1 + rows.count) * columns; i++) {
+        const char *cell =
+            i < columns ? rows.table->header[i]
+                        : table_text(rows.table, rows.rows[i / columns - 1], (int)(i % columns));
+        text_add_bytes(&text, cell, strlen(cell) + 1);
+    }
+    if (pool->exhausted)
+        return (row_set){0};
+    for (size_t i = 0; i < (1 + rows.count) * columns; i++)
+        cells[i] = i ? cells[i - 1] + strlen(cells[i - 1]) + 1 : text.bytes;
+    for (size_t i = 0; i < rows.count; i++) {
+        places[i] = i;
+        copy->lines[i] = rows.table->lines[rows.rows[i]];
+    }
+    return (row_set){copy, places, rows.count};
+}
+
 row_set rows_sorted(row_set rows, const char *column)
 {
     const double *values = rows_numbers(rows, column);
@@ -113,8 +149,9 @@ row_set rows_sorted(row_set rows, const char *column)
 name_list rows_distinct(row_set rows, const char *column)
 {
     enum { MOST = 4096 }; /* more could not be told apart in a picture */
-    name_list names = {.items = rows.count ? pool_take(rows.table->pool, rows.count, sizeof(char *))
-                                           : NULL};
+    name_list names = {
+        .items = rows.count ? pool_take(rows.table->pool, smaller(rows.count, MOST), sizeof(char *))
+                            : NULL};
     const int index = names.items ? table_find_named(rows.table, column) : NO_COLUMN;
     for (size_t i = 0; names.items && i < rows.count && names.count < MOST; i++) {
         const char *name = table_text(rows.table, rows.rows[i], index);

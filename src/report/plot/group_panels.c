@@ -118,9 +118,11 @@ static evoke_status close_up(plotter *from, row_set means, const series_columns 
     double shared = INFINITY;
     for (size_t i = 0; i < from->groups.count; i++) {
         const row_set own = rows_where(means, "group", from->groups.items[i]);
-        const double *times = rows_numbers(own, "time");
-        if (times)
-            shared = fmin(shared, times[own.count - 1]);
+        const double *end =
+            own.count ? rows_numbers((row_set){own.table, own.rows + own.count - 1, 1}, "time")
+                      : NULL;
+        if (end)
+            shared = fmin(shared, *end);
     }
     timeline = rows_between(rows_where(timeline, "group", rows_text(timeline, 0, "group")), "onset",
                             0, shared);
@@ -142,20 +144,26 @@ static evoke_status close_up(plotter *from, row_set means, const series_columns 
                                         panel->x.least + 1e-6, panel->x.most - 1e-6);
     plot->x_rules = rows_numbers(starts, "onset");
     plot->x_rule_count = plot->x_rules && starts.count <= 16 ? starts.count : 0;
-    plot_add_groups(from, plot, rows_between(means, "time", panel->x.least, panel->x.most),
-                    columns);
+    means = rows_between(means, "time", panel->x.least, panel->x.most);
+    plot_add_groups(from, plot, rows_copy(from->pool, means), columns);
     panel_add_plot(from, panel, plot);
     return EVOKE_OK;
 }
 
+/* It shows seconds of a table that may hold hours, so the table is not kept. */
 evoke_status panel_lfp(plotter *from, evoke_panel *panel, evoke_error *error)
 {
+    static const series_columns columns = {.x = "time", .y = "mean", .spread = "sem"};
+    memory_pool scratch = {0};
+    plotter reader = {.pool = &scratch, .folder = from->folder, .entry = from->entry};
     row_set rows;
-    TRY(plot_rows(from, "lfp.tsv", &rows, error));
     panel->x.label = "Time (s)";
     panel->y.label = "LFP (a.u.)";
-    return close_up(from, rows, &(series_columns){.x = "time", .y = "mean", .spread = "sem"}, panel,
-                    &(evoke_plot){0}, error);
+    evoke_status status = plot_rows(&reader, "lfp.tsv", &rows, error);
+    if (status == EVOKE_OK)
+        status = close_up(from, rows, &columns, panel, &(evoke_plot){0}, error);
+    from->pool->exhausted |= scratch.exhausted;
+    return pool_finish(&scratch, status, error);
 }
 
 evoke_status panel_bold(plotter *from, evoke_panel *panel, evoke_error *error)

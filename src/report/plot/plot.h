@@ -106,6 +106,7 @@ EVOKE_CHECKED evoke_status plot_against_first(plotter *from, const char *file, c
 row_set rows_where(row_set rows, const char *column, const char *value);
 row_set rows_between(row_set rows, const char *column, double least, double most);
 row_set rows_sorted(row_set rows, const char *column);     /* by rising number */
+row_set rows_copy(memory_pool *pool, row_set rows);        /* which outlasts their table */
 name_list rows_distinct(row_set rows, const char *column); /* in order of appearance */
 const char *rows_text(row_set rows, size_t index, const char *column);
 double *rows_numbers(row_set rows, const char *column); /* NaN for what is not a number */
