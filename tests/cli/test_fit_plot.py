@@ -182,6 +182,14 @@ def test_shrunk_estimates_are_called_what_they_are(made_up):
     assert "empirical Bayes" in words("estimates")
 
 
+def test_groups_are_not_shown_by_means_that_were_pulled_towards_them(made_up):
+    put("summary", [("first", "rate", group) for group in ("a", "b", "everybody")])
+    people = [(n, "ab"[n % 2], "first", "rate", n, 700 + 100 * (n % 2), NA, NA) for n in range(6)]
+    put("parameters", people)
+    shown = words("estimates")
+    assert "single fits" in shown and "700" not in shown
+
+
 def test_matrices_have_a_row_for_what_was_simulated(made_up):
     pairs = [("a", "a", 0.91), ("a", "b", -0.52), ("b", "a", 0.13), ("b", "b", 0.74)]
     put("tradeoffs", [("first", *pair) for pair in pairs])

@@ -59,14 +59,16 @@ evoke_status panel_estimates(plotter *from, evoke_panel *panel, evoke_error *err
     TRY(plot_rows(from, "sampling.tsv", &sampled, error)); /* which format 1 lacks */
     const name_list parameters = rows_distinct(rows, "parameter");
     name_list groups = fit_groups_of(summary);
+    /* Posterior means are pulled towards their group's, which would show a gap where none is. */
     const bool grouped = from->groups.count > 0,
-               shrunk = rows_between(rows, "shrunk", -INFINITY, INFINITY).count;
+               shrunk = rows_between(rows, "shrunk", -INFINITY, INFINITY).count &&
+                        !(sampled.count && from->groups.count > 1);
     if (!grouped)
         groups = rows_distinct(summary, "group");
     *panel = (evoke_panel){.x = {.least = -0.6, .most = (double)groups.count - 0.4, .hidden = true},
                            .own_legend = true,
                            .y = {.label = pool_format(from->pool, "%s, %s", plot_label(from, model),
-                                                      !shrunk         ? "estimates"
+                                                      !shrunk         ? "single fits"
                                                       : sampled.count ? "posterior means"
                                                                       : "empirical Bayes"),
                                  .separate = true},
