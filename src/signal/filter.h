@@ -20,22 +20,31 @@ typedef bool depolarise_kernel(const double *rates, size_t count, double *potent
 typedef struct {
     size_t units, regions, reach;
     const bool *membership; /* [region][unit] */
-    double *region_sizes;
+    LIST(size_t) * members; /* [region]: the same as lists of units */
     double *taps;           /* [lag] */
     fftw_complex *response; /* [frequency]: the real gain twice, over the transform's size */
     fourier_pair fourier;
+    fftw_complex *window; /* [pair of units][row]: potentials, as the transform reads them */
+    size_t window_rows;
     double **means, **rms; /* [region]: where a block's output goes */
     double *step_response; /* [lag], from -reach - STEP_MARGIN to as much; 0 past the reach */
+    double *squares;       /* [unit][STEP_MARGIN]: room for `isolate` */
     double **kept;         /* [unit], or null */
 } filter_work;
 
-/* Filters potentials[samples + 2 reach][unit], which fit in one transform, to `samples` outputs. */
-typedef void filter_kernel(const filter_work *work, const double *potentials, size_t samples);
+static inline double *window_at(const filter_work *work, size_t row, size_t unit)
+{
+    return &work->window[unit / 2 * work->window_rows + row][unit % 2];
+}
 
-/* squares[region][sample] of the response to steps[sample][unit] in the potentials, summed over
- * units. The squares start at 0, and each region's are padded to a multiple of STEP_MARGIN. */
-typedef void isolate_kernel(const filter_work *work, const double *steps, size_t samples,
-                            size_t padded, double *squares);
+/* Filters the window's first samples + 2 reach rows to `samples` outputs. Any more rows that fit in
+ * the transform are 0. */
+typedef void filter_kernel(const filter_work *work, size_t samples);
+
+/* sums[region], over samples, of the length of its units' response to potentials[sample][unit]
+ * alone, which start from those `before`. There is room for as many `steps`. */
+typedef void isolate_kernel(const filter_work *work, const double *before, const double *potentials,
+                            size_t samples, double *steps, double *sums);
 
 depolarise_kernel depolarise_plain;
 isolate_kernel isolate_plain;

@@ -4,14 +4,42 @@
 #include "base/numbers.h"
 #include "signal/filter.h"
 
+/* ln x = k ln 2 + 2 artanh s, where s = (x - 2^k) / (x + 2^k) and 2^k is within a factor of root 2
+ * of x. This gives s and the first term. */
+INLINE lanes reduce(lanes x, lanes *octaves)
+{
+    const uint64_t octave = (uint64_t)1 << 52, root_2 = 0x6a09e667f3bcd;
+    const lane_bits power = ((lane_bits)x + (octave - root_2)) & -octave;
+    *octaves = ((lanes)(power >> 52 | (lane_bits)lanes_all(0x1p52)) - (0x1p52 + 1023)) * M_LN2;
+    return (x - (lanes)power) / (x + (lanes)power);
+}
+
+/* 2 artanh s / s, in z = s^2. The fit is Chebyshev's, and leaves an error of 5e-15 in ln x. */
+INLINE lanes artanh_series(lanes z)
+{
+    const lanes z2 = z * z;
+    return (1.9999999999996525 + z * 0.6666666669962975) +
+           z2 * ((0.39999991072715835 + z * 0.28572462969585405) +
+                 z2 * (0.22164159206472978 + z * 0.19732819030950324));
+}
+
+/* In two passes, since a whole logarithm waits too long on its own results. */
 bool KERNEL(depolarise)(const double *rates, size_t count, double *potentials)
 {
+    enum { TILE = 64 };
     lane_mask valid = ~(lane_mask){0};
     const size_t whole = count - count % LANES;
-    for (size_t i = 0; i < whole; i += LANES) {
-        const lanes rate = lanes_load(rates + i);
-        valid &= (lane_mask)(rate >= 0) & (lane_mask)(rate <= MOST_RATE);
-        lanes_store(potentials + i, lanes_log(rate + RATE_FLOOR));
+    for (size_t first = 0; first < whole; first += (size_t)TILE * LANES) {
+        const size_t vectors = smaller(TILE, (whole - first) / LANES);
+        lanes s[TILE], octaves[TILE];
+        for (size_t i = 0; i < vectors; i++) {
+            const lanes rate = lanes_load(rates + first + i * LANES);
+            valid &= (lane_mask)(rate >= 0) & (lane_mask)(rate <= MOST_RATE);
+            s[i] = reduce(rate + RATE_FLOOR, &octaves[i]);
+        }
+        for (size_t i = 0; i < vectors; i++)
+            lanes_store(potentials + first + i * LANES,
+                        octaves[i] + s[i] * artanh_series(s[i] * s[i]));
     }
     if (whole == count)
         return !lanes_any(~valid);
@@ -23,27 +51,13 @@ bool KERNEL(depolarise)(const double *rates, size_t count, double *potentials)
     return rest_valid && !lanes_any(~valid);
 }
 
-static void load_pair(const filter_work *work, const double *potentials, size_t rows, size_t unit)
-{
-    fftw_complex *signal = work->fourier.signal;
-    const size_t units = work->units;
-    memset(signal + rows, 0, (work->fourier.size - rows) * sizeof *signal);
-    if (unit + 1 < units)
-        for (size_t i = 0; i < rows; i++)
-            memcpy(signal[i], potentials + i * units + unit, sizeof *signal);
-    else
-        for (size_t i = 0; i < rows; i++) {
-            signal[i][0] = potentials[i * units + unit];
-            signal[i][1] = 0;
-        }
-}
-
-static void convolve(const filter_work *work)
+static void convolve(const filter_work *work, size_t unit)
 {
     double *spectrum = (double *)work->fourier.spectrum;
     const double *response = (const double *)work->response;
     const size_t count = 2 * work->fourier.size;
-    fftw_execute(work->fourier.forward);
+    fftw_execute_dft(work->fourier.forward, (fftw_complex *)window_at(work, 0, unit),
+                     work->fourier.spectrum);
     for (size_t i = 0; i < count; i += LANES)
         lanes_store(spectrum + i, lanes_load(spectrum + i) * lanes_load(response + i));
     fftw_execute(work->fourier.backward);
@@ -74,20 +88,19 @@ static void share_pair(const filter_work *work, size_t samples, size_t unit)
             work->kept[unit + part][i] = pair[2 * i + part];
 }
 
-void KERNEL(filter)(const filter_work *work, const double *potentials, size_t samples)
+void KERNEL(filter)(const filter_work *work, size_t samples)
 {
     for (size_t r = 0; r < work->regions; r++) {
         memset(work->means[r], 0, samples * sizeof(double));
         memset(work->rms[r], 0, samples * sizeof(double));
     }
     for (size_t unit = 0; unit < work->units; unit += 2) {
-        load_pair(work, potentials, samples + 2 * work->reach, unit);
-        convolve(work);
+        convolve(work, unit);
         share_pair(work, samples, unit);
     }
     for (size_t r = 0; r < work->regions; r++) {
         double *restrict mean = work->means[r], *restrict rms = work->rms[r];
-        const double share = 1 / work->region_sizes[r];
+        const double share = 1 / (double)work->members[r].count;
         for (size_t i = 0; i < samples; i++) {
             mean[i] *= share;
             rms[i] = sqrt(rms[i] * share);
@@ -95,35 +108,59 @@ void KERNEL(filter)(const filter_work *work, const double *potentials, size_t sa
     }
 }
 
-/* A sample in each lane. An epoch is so short that this is faster than a transform. Several units
- * go together, so that no sum waits for its own last term. */
-void KERNEL(isolate)(const filter_work *work, const double *steps, size_t samples, size_t padded,
-                     double *squares)
+enum { VECTORS = STEP_MARGIN / LANES, TOGETHER = 12 / VECTORS };
+
+/* The squared responses of some units at the STEP_MARGIN samples from `start`, a sample in each
+ * lane. Several units go together, so that no sum waits for its own last term. */
+INLINE void square_responses(const filter_work *work, const double *steps, size_t samples,
+                             size_t start, size_t unit, size_t count)
 {
-    enum { VECTORS = STEP_MARGIN / LANES, TOGETHER = 12 / VECTORS };
+    const size_t first = start > work->reach ? start - work->reach : 0,
+                 end = smaller(samples, start + STEP_MARGIN + work->reach);
+    lanes response[TOGETHER][VECTORS] = {0};
+    for (size_t i = first; i < end; i++) {
+        const double *unit_step = work->step_response + ((ptrdiff_t)start - (ptrdiff_t)i);
+        for (size_t v = 0; v < VECTORS; v++)
+            for (size_t k = 0; k < count; k++)
+                response[k][v] +=
+                    steps[i * work->units + unit + k] * lanes_load(unit_step + v * LANES);
+    }
+    double *squares = work->squares + unit * STEP_MARGIN;
+    for (size_t k = 0; k < count; k++)
+        for (size_t v = 0; v < VECTORS; v++)
+            lanes_store(squares + k * STEP_MARGIN + v * LANES, response[k][v] * response[k][v]);
+}
+
+static double sum_lengths(const filter_work *work, size_t region, size_t samples)
+{
+    lanes squares[VECTORS] = {0};
+    for (size_t m = 0; m < work->members[region].count; m++)
+        for (size_t v = 0; v < VECTORS; v++)
+            squares[v] += lanes_load(work->squares + work->members[region].items[m] * STEP_MARGIN +
+                                     v * LANES);
+    double lengths[STEP_MARGIN];
+    for (size_t v = 0; v < VECTORS; v++)
+        lanes_store(lengths + v * LANES, lanes_sqrt(squares[v]));
+    return numbers_sum(lengths, samples);
+}
+
+/* An epoch is so short that this is faster than a transform. */
+void KERNEL(isolate)(const filter_work *work, const double *before, const double *potentials,
+                     size_t samples, double *restrict steps, double *sums)
+{
     const size_t units = work->units;
+    for (size_t i = 0; samples && i < units; i++)
+        steps[i] = potentials[i] - before[i];
+    for (size_t i = units; i < samples * units; i++)
+        steps[i] = potentials[i] - potentials[i - units];
+    numbers_fill(sums, work->regions, 0);
     for (size_t start = 0; start < samples; start += STEP_MARGIN) {
-        const size_t first = start > work->reach ? start - work->reach : 0,
-                     end = smaller(samples, start + STEP_MARGIN + work->reach);
-        for (size_t unit = 0; unit < units; unit += TOGETHER) {
-            const size_t last = smaller(TOGETHER, units - unit) - 1;
-            lanes response[TOGETHER][VECTORS] = {0};
-            for (size_t i = first; i < end; i++) {
-                const double *unit_step = work->step_response + ((ptrdiff_t)start - (ptrdiff_t)i);
-                for (size_t v = 0; v < VECTORS; v++)
-                    for (size_t k = 0; k < TOGETHER; k++)
-                        response[k][v] += steps[i * units + unit + smaller(k, last)] *
-                                          lanes_load(unit_step + v * LANES);
-            }
-            for (size_t r = 0; r < work->regions; r++)
-                for (size_t v = 0; v < VECTORS; v++) {
-                    double *sums = squares + r * padded + start + v * LANES;
-                    lanes sum = lanes_load(sums);
-                    for (size_t k = 0; k < TOGETHER; k++)
-                        if (k <= last && work->membership[r * units + unit + k])
-                            sum += response[k][v] * response[k][v];
-                    lanes_store(sums, sum);
-                }
-        }
+        size_t unit = 0;
+        for (; unit + TOGETHER <= units; unit += TOGETHER)
+            square_responses(work, steps, samples, start, unit, TOGETHER);
+        for (; unit < units; unit++)
+            square_responses(work, steps, samples, start, unit, 1);
+        for (size_t r = 0; r < work->regions; r++)
+            sums[r] += sum_lengths(work, r, smaller(STEP_MARGIN, samples - start));
     }
 }

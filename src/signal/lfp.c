@@ -1,8 +1,9 @@
 /* The streaming LFP stage (docs/signals.md, "LFP").
  *
- * Potentials collect in a window that is filtered whenever it is full. Blocks thus lie at fixed
- * places in the signal, however it arrives. Once a rest is as long as the filter its output is
- * zero, so the remainder is only noted, and is put back as zeros at the end. */
+ * Potentials collect in a window that starts `reach` rows before its first output, and is filtered
+ * whenever it is full. Blocks thus lie at fixed places in the signal, however it arrives. Once a
+ * rest is as long as the filter its output is zero, so the remainder is only noted, and is put back
+ * as zeros at the end. */
 #include "base/numbers.h"
 #include "signal/filter.h"
 #include "signal/potentials.h"
@@ -12,6 +13,7 @@
 #include <string.h>
 
 enum { MOST_SAMPLES = 1 << 28, MOST_ENTRIES = 1 << 28, LEAST_BLOCK = 512 };
+enum { PIECE = 64 }; /* rows whose logarithms are taken at once, and stay in the cache */
 
 typedef struct {
     size_t position; /* among the filtered samples */
@@ -26,11 +28,11 @@ struct evoke_lfp {
     isolate_kernel *isolate;
     filter_work work;
     size_t taps_cut_at;
-    double *window;      /* [block + reach][unit]; it starts `reach` rows before its first output */
+    double *last_row;    /* [unit] */
     number_list *traces; /* the means, then the rms, then any kept units */
     double **targets;    /* the same order */
     size_t trace_count;
-    number_list potentials, steps, squares; /* of an epoch alone */
+    number_list potentials, steps; /* of a piece, or of an epoch alone */
 
     size_t samples, rows, filtered;
     size_t steady; /* how many of the latest rows are known to be equal; 0 before the first */
@@ -67,13 +69,14 @@ static evoke_status set_regions(evoke_lfp *lfp, const evoke_lfp_layout *layout, 
                       units, regions, MOST_ENTRIES);
     bool *membership = NULL;
     ALLOCATE(membership, &lfp->pool, regions * units);
-    ALLOCATE(work->region_sizes, &lfp->pool, regions);
+    ALLOCATE(work->members, &lfp->pool, regions);
     for (size_t r = 0; r < regions; r++) {
         for (size_t i = r * units; i < (r + 1) * units; i++) {
             membership[i] = !layout->membership || layout->membership[i];
-            work->region_sizes[r] += membership[i];
+            if (membership[i])
+                APPEND(work->members[r], &lfp->pool, i - r * units);
         }
-        if (work->region_sizes[r] == 0)
+        if (work->members[r].count == 0)
             return REFUSE(error, "region %zu has no units; give it at least one", r + 1);
     }
     work->units = units;
@@ -109,7 +112,10 @@ static evoke_status build(evoke_lfp *lfp, const evoke_lfp_layout *layout, evoke_
     lfp->trace_count = 2 * work->regions + (layout->keep_units ? work->units : 0);
     ALLOCATE(work->taps, pool, work->reach + 1);
     ALLOCATE(work->response, pool, work->fourier.size);
-    ALLOCATE(lfp->window, pool, rows * work->units);
+    work->window_rows = (rows + 3) / 4 * 4; /* so that each pair starts a line of the cache */
+    ALLOCATE(work->window, pool, (work->units + 1) / 2 * work->window_rows);
+    ALLOCATE(work->squares, pool, work->units * STEP_MARGIN);
+    ALLOCATE(lfp->last_row, pool, work->units);
     ALLOCATE(lfp->traces, pool, lfp->trace_count);
     ALLOCATE(lfp->targets, pool, lfp->trace_count);
     work->means = lfp->targets;
@@ -154,23 +160,18 @@ void evoke_lfp_reset(evoke_lfp *lfp)
     lfp->finished = false;
 }
 
-static double *row_at(const evoke_lfp *lfp, size_t row)
-{
-    return lfp->window + row * lfp->work.units;
-}
-
 /* Pads the signal beyond the row `edge`, in the direction -1 or 1. */
 static void reflect(evoke_lfp *lfp, size_t edge, ptrdiff_t direction)
 {
-    const size_t units = lfp->work.units, length = lfp->filtered + lfp->rows - lfp->work.reach;
+    const size_t length = lfp->filtered + lfp->rows - lfp->work.reach;
     const bool mirror = lfp->settings.filter == EVOKE_FILTER_SPM;
-    const ptrdiff_t outwards = direction * (ptrdiff_t)units;
-    double *end = row_at(lfp, edge);
-    for (size_t lag = 1; lag <= lfp->work.reach; lag++) {
-        const double *inner = end - outwards * (ptrdiff_t)smaller(lag - mirror, length - 1);
-        double *outer = end + outwards * (ptrdiff_t)lag;
-        for (size_t unit = 0; unit < units; unit++)
-            outer[unit] = mirror ? inner[unit] : 2 * end[unit] - inner[unit];
+    const ptrdiff_t outwards = 2 * direction;
+    for (size_t unit = 0; unit < lfp->work.units; unit++) {
+        double *end = window_at(&lfp->work, edge, unit);
+        for (size_t lag = 1; lag <= lfp->work.reach; lag++) {
+            const double inner = end[-outwards * (ptrdiff_t)smaller(lag - mirror, length - 1)];
+            end[outwards * (ptrdiff_t)lag] = mirror ? inner : 2 * *end - inner;
+        }
     }
 }
 
@@ -185,33 +186,61 @@ static void begin_filtering(evoke_lfp *lfp)
 /* Filters as much of the window as one transform holds, and drops the rows that are done with. */
 static evoke_status filter_block(evoke_lfp *lfp, evoke_error *error)
 {
-    const size_t samples = smaller(lfp->rows, lfp->work.fourier.size) - 2 * lfp->work.reach;
+    const filter_work *work = &lfp->work;
+    const size_t rows = smaller(lfp->rows, work->fourier.size), samples = rows - 2 * work->reach;
     for (size_t i = 0; i < lfp->trace_count; i++) {
         RESERVE(lfp->traces[i], &lfp->pool, lfp->filtered + samples);
         lfp->targets[i] = lfp->traces[i].items + lfp->filtered;
     }
-    lfp->filter(&lfp->work, lfp->window, samples);
+    for (size_t unit = 0; unit < work->units; unit += 2)
+        numbers_fill(window_at(work, rows, unit), 2 * (work->fourier.size - rows), 0);
+    lfp->filter(work, samples);
     lfp->filtered += samples;
     lfp->rows -= samples;
-    memmove(lfp->window, row_at(lfp, samples), lfp->rows * lfp->work.units * sizeof(double));
+    for (size_t unit = 0; unit < work->units; unit += 2)
+        numbers_copy(window_at(work, 0, unit), window_at(work, samples, unit), 2 * lfp->rows);
     return EVOKE_OK;
 }
 
-static evoke_status accept_rows(evoke_lfp *lfp, size_t rows, evoke_error *error)
+static void lay_rows(const filter_work *work, size_t first, const double *potentials, size_t stride,
+                     size_t rows)
 {
-    lfp->rows += rows;
-    if (lfp->rows < lfp->work.fourier.size)
-        return EVOKE_OK;
-    begin_filtering(lfp);
-    return filter_block(lfp, error);
+    const size_t paired = work->units - work->units % 2;
+    for (size_t unit = 0; unit < paired; unit += 2) {
+        double *pair = window_at(work, first, unit);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < rows; i++)
+            memcpy(pair + 2 * i, potentials + i * stride + unit, sizeof(fftw_complex));
+    }
+    for (size_t i = 0; paired < work->units && i < rows; i++)
+        *window_at(work, first + i, paired) = potentials[i * stride + paired];
+}
+
+/* Adds rows of potentials to the window. A stride of 0 repeats one. */
+static evoke_status add_rows(evoke_lfp *lfp, const double *potentials, size_t stride, size_t count,
+                             evoke_error *error)
+{
+    const size_t size = lfp->work.fourier.size;
+    while (count > 0) {
+        const size_t rows = smaller(count, size - lfp->rows);
+        lay_rows(&lfp->work, lfp->rows, potentials, stride, rows);
+        lfp->rows += rows;
+        potentials += rows * stride;
+        count -= rows;
+        if (lfp->rows == size) {
+            begin_filtering(lfp);
+            TRY(filter_block(lfp, error));
+        }
+    }
+    return EVOKE_OK;
 }
 
 static evoke_status repeat_last_row(evoke_lfp *lfp, size_t samples, evoke_error *error)
 {
-    for (; samples > 0 && lfp->steady <= 2 * lfp->work.reach; samples--, lfp->steady++) {
-        numbers_copy(row_at(lfp, lfp->rows), row_at(lfp, lfp->rows - 1), lfp->work.units);
-        TRY(accept_rows(lfp, 1, error));
-    }
+    const size_t rows = smaller(samples, 2 * lfp->work.reach + 1 - lfp->steady);
+    TRY(add_rows(lfp, lfp->last_row, 0, rows, error));
+    lfp->steady += rows;
+    samples -= rows;
     if (samples == 0)
         return EVOKE_OK;
     const size_t position = lfp->filtered + lfp->rows - 2 * lfp->work.reach;
@@ -251,36 +280,36 @@ evoke_status potentials_of_rates(const evoke_lfp *lfp, const double *rates, size
                : refuse_rates(lfp, rates, error);
 }
 
-static evoke_status push(evoke_lfp *lfp, const double *values, bool are_rates, size_t samples,
-                         evoke_error *error)
+evoke_status potentials_push(evoke_lfp *lfp, const double *potentials, size_t samples,
+                             evoke_error *error)
 {
+    const size_t units = lfp->work.units;
     TRY(check_room(lfp, samples, error));
     while (samples > 0) {
-        const size_t opening_rest = lfp->steady ? 0 : lfp->samples;
-        const size_t rows = opening_rest ? 1 : smaller(samples, lfp->work.fourier.size - lfp->rows);
-        if (are_rates)
-            TRY(potentials_of_rates(lfp, values, rows, row_at(lfp, lfp->rows), error));
-        else
-            numbers_copy(row_at(lfp, lfp->rows), values, rows * lfp->work.units);
+        const size_t opening_rest = lfp->steady ? 0 : lfp->samples,
+                     rows = opening_rest ? 1 : samples;
         lfp->samples += rows;
         lfp->steady = 1;
-        TRY(accept_rows(lfp, rows, error));
-        TRY(repeat_last_row(lfp, opening_rest, error));
-        values += rows * lfp->work.units;
+        TRY(add_rows(lfp, potentials, units, rows, error));
+        potentials += rows * units;
         samples -= rows;
+        numbers_copy(lfp->last_row, potentials - units, units);
+        TRY(repeat_last_row(lfp, opening_rest, error));
     }
     return EVOKE_OK;
 }
 
 evoke_status evoke_lfp_push(evoke_lfp *lfp, const double *rates, size_t samples, evoke_error *error)
 {
-    return push(lfp, rates, true, samples, error);
-}
-
-evoke_status potentials_push(evoke_lfp *lfp, const double *potentials, size_t samples,
-                             evoke_error *error)
-{
-    return push(lfp, potentials, false, samples, error);
+    const size_t units = lfp->work.units;
+    TRY(check_room(lfp, samples, error));
+    RESERVE(lfp->potentials, &lfp->pool, PIECE * units);
+    for (size_t first = 0; first < samples; first += PIECE) {
+        const size_t rows = smaller(PIECE, samples - first);
+        TRY(potentials_of_rates(lfp, rates + first * units, rows, lfp->potentials.items, error));
+        TRY(potentials_push(lfp, lfp->potentials.items, rows, error));
+    }
+    return EVOKE_OK;
 }
 
 evoke_status evoke_lfp_hold(evoke_lfp *lfp, size_t samples, evoke_error *error)
@@ -296,7 +325,10 @@ evoke_status potentials_copy(evoke_lfp *lfp, const evoke_lfp *original, evoke_er
     lfp->rows = original->rows;
     lfp->filtered = original->filtered;
     lfp->steady = original->steady;
-    numbers_copy(lfp->window, original->window, lfp->rows * lfp->work.units);
+    numbers_copy(lfp->last_row, original->last_row, lfp->work.units);
+    for (size_t unit = 0; unit < lfp->work.units; unit += 2)
+        numbers_copy(window_at(&lfp->work, 0, unit), window_at(&original->work, 0, unit),
+                     2 * lfp->rows);
     for (size_t i = 0; i < original->silences.count; i++)
         APPEND(lfp->silences, &lfp->pool, original->silences.items[i]);
     if (lfp->filtered == 0)
@@ -344,23 +376,10 @@ evoke_status potentials_amplitude(evoke_lfp *lfp, const double *before, const do
                                   size_t samples, double *amplitudes, evoke_error *error)
 {
     const filter_work *work = &lfp->work;
-    const size_t units = work->units,
-                 padded = (samples + STEP_MARGIN - 1) / STEP_MARGIN * STEP_MARGIN;
-    RESERVE(lfp->steps, &lfp->pool, (samples + 1) * units);
-    RESERVE(lfp->squares, &lfp->pool, larger(work->regions * padded, 1));
-    double *steps = lfp->steps.items, *squares = lfp->squares.items;
-    for (size_t sample = 0; sample < samples; sample++, before = potentials, potentials += units)
-#pragma omp simd
-        for (size_t unit = 0; unit < units; unit++)
-            steps[sample * units + unit] = potentials[unit] - before[unit];
-    numbers_fill(squares, work->regions * padded, 0);
-    lfp->isolate(work, steps, samples, padded, squares);
-    for (size_t r = 0; r < work->regions; r++) {
-        double sum = 0;
-        for (size_t i = 0; i < samples; i++)
-            sum += sqrt(squares[r * padded + i]);
-        amplitudes[r] = sum / sqrt(work->region_sizes[r]) / (double)samples;
-    }
+    RESERVE(lfp->steps, &lfp->pool, (samples + 1) * work->units);
+    lfp->isolate(work, before, potentials, samples, lfp->steps.items, amplitudes);
+    for (size_t r = 0; r < work->regions; r++)
+        amplitudes[r] /= sqrt((double)work->members[r].count) * (double)samples;
     return EVOKE_OK;
 }
 

@@ -14,38 +14,45 @@ bool depolarise_plain(const double *rates, size_t count, double *potentials)
     return true;
 }
 
-static double convolve_at(const filter_work *work, const double *centre)
+static double convolve_at(const filter_work *work, size_t row, size_t unit)
 {
-    double sum = work->taps[0] * *centre;
+    double sum = work->taps[0] * *window_at(work, row, unit);
     for (size_t lag = 1; lag <= work->reach; lag++)
-        sum += work->taps[lag] * (*(centre - lag * work->units) + *(centre + lag * work->units));
+        sum += work->taps[lag] *
+               (*window_at(work, row - lag, unit) + *window_at(work, row + lag, unit));
     return sum;
 }
 
-void isolate_plain(const filter_work *work, const double *steps, size_t samples, size_t padded,
-                   double *squares)
+void isolate_plain(const filter_work *work, const double *before, const double *potentials,
+                   size_t samples, double *steps, double *sums)
 {
-    for (size_t i = 0; i < samples; i++)
-        for (size_t unit = 0; unit < work->units; unit++) {
-            double response = 0;
-            for (size_t step = 0; step < samples; step++)
-                if (step <= i + work->reach && i <= step + work->reach)
-                    response += steps[step * work->units + unit] *
-                                work->step_response[(ptrdiff_t)i - (ptrdiff_t)step];
-            for (size_t r = 0; r < work->regions; r++)
-                if (work->membership[r * work->units + unit])
-                    squares[r * padded + i] += response * response;
+    const size_t units = work->units;
+    for (size_t i = 0; i < samples * units; i++)
+        steps[i] = potentials[i] - (i < units ? before[i] : potentials[i - units]);
+    for (size_t r = 0; r < work->regions; r++) {
+        sums[r] = 0;
+        for (size_t i = 0; i < samples; i++) {
+            double squares = 0;
+            for (size_t m = 0; m < work->members[r].count; m++) {
+                double response = 0;
+                for (size_t step = 0; step < samples; step++)
+                    if (step <= i + work->reach && i <= step + work->reach)
+                        response += steps[step * units + work->members[r].items[m]] *
+                                    work->step_response[(ptrdiff_t)i - (ptrdiff_t)step];
+                squares += response * response;
+            }
+            sums[r] += sqrt(squares);
         }
+    }
 }
 
-void filter_plain(const filter_work *work, const double *potentials, size_t samples)
+void filter_plain(const filter_work *work, size_t samples)
 {
     for (size_t i = 0; i < samples; i++) {
         for (size_t r = 0; r < work->regions; r++)
             work->means[r][i] = work->rms[r][i] = 0;
         for (size_t unit = 0; unit < work->units; unit++) {
-            const double value =
-                convolve_at(work, &potentials[(i + work->reach) * work->units + unit]);
+            const double value = convolve_at(work, i + work->reach, unit);
             if (work->kept)
                 work->kept[unit][i] = value;
             for (size_t r = 0; r < work->regions; r++)
@@ -55,8 +62,8 @@ void filter_plain(const filter_work *work, const double *potentials, size_t samp
                 }
         }
         for (size_t r = 0; r < work->regions; r++) {
-            work->means[r][i] /= work->region_sizes[r];
-            work->rms[r][i] = sqrt(work->rms[r][i] / work->region_sizes[r]);
+            work->means[r][i] /= (double)work->members[r].count;
+            work->rms[r][i] = sqrt(work->rms[r][i] / (double)work->members[r].count);
         }
     }
 }
