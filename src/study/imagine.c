@@ -1,33 +1,62 @@
 /* Imagined outcomes are the simulation's noise, not the person's. So a person's signal is averaged
- * over imaginings, adding more until two independent halves agree. */
+ * over imaginings, adding more until two independent halves agree.
+ *
+ * Imaginings keep the same time, so a troupe of them shares one timeline, in which each has regions
+ * of its own. They also share the units of the first time, whose state was seen and not imagined.
+ * Only a slow agent, with a large tau, lets what it imagines sway those; it then shares none. */
 #include "base/numbers.h"
 #include "study/participant.h"
 
 #include <math.h>
 
+RELEASER(evoke_session_free)
+RELEASER(evoke_timeline_free)
+
 enum { FEWEST = 16, MOST = 1024 };
 /* Of the halves. By Spearman and Brown, two seeds then agree to 2r / (1 + r) = 0.992 or better. */
 static const double AGREEMENT = 0.985;
+/* Between shared rates, summed over an epoch. It could move a signal by no more than 1e-9. */
+static const double MOST_SWAY = 1e-11;
 
-/* Moves all that is averaged to or from one list: each epoch's precision and amplitudes, and then
- * the traces. With no list, it only counts. */
-static size_t transfer(const evoke_timeline *timeline, double *list, bool to_list)
+typedef struct {
+    struct troupe *troupe;
+    size_t index, updates;
+    number_list precisions; /* [epoch] */
+} imagining;
+
+typedef struct troupe {
+    memory_pool pool;
+    const struct participant *participant;
+    size_t first, count; /* among the person's imaginings */
+    size_t shared, own;  /* a sample holds the shared units, and then each imagining's own */
+    bool swayed;
+    imagining members[BATCH];
+    evoke_timeline *timeline;
+    LIST(evoke_update) waiting; /* until every imagining has given its part */
+    number_list rates;          /* [waiting update][iteration][unit] */
+    size_t passed, parts;       /* the updates before those; and all the parts given so far */
+} troupe;
+
+/* Moves all that is averaged of one imagining to or from a list: each epoch's precision and
+ * amplitudes, and then the traces. With no list, it only counts. */
+static size_t transfer(const evoke_timeline *timeline, size_t first_region, size_t regions,
+                       double *list, bool to_list)
 {
     const evoke_signals *const signals[] = {&timeline->lfp, &timeline->rms, &timeline->packed};
-    const size_t regions = timeline->rms.channels,
-                 spans = 2 * timeline->epoch_count + COUNT_OF(signals) * regions;
+    const size_t spans = 2 * timeline->epoch_count + COUNT_OF(signals) * regions;
     size_t count = 0;
     for (size_t i = 0; i < spans; i++) {
         double *values = NULL;
         size_t length = 0;
         if (i < 2 * timeline->epoch_count) {
-            values =
-                i % 2 ? timeline->epochs[i / 2].amplitudes : &timeline->epochs[i / 2].precision;
+            values = i % 2 ? timeline->epochs[i / 2].amplitudes + first_region
+                           : &timeline->epochs[i / 2].precision;
             length = i % 2 ? regions : 1;
         } else {
             const size_t trace = i - 2 * timeline->epoch_count;
             length = signals[trace / regions]->samples;
-            values = length ? signals[trace / regions]->values[trace % regions] : NULL;
+            values =
+                length ? signals[trace / regions]->values[first_region + trace % regions] : NULL;
         }
         if (list && to_list)
             numbers_add(list + count, values, length, 1);
@@ -38,21 +67,99 @@ static size_t transfer(const evoke_timeline *timeline, double *list, bool to_lis
     return count;
 }
 
-static evoke_status add_imaginings(participant_batch *batch, const struct participant *participant,
-                                   size_t first, evoke_engine *engine, double *halves[2],
+/* Where an imagining's own units start. */
+static size_t own_start(const troupe *all, size_t index)
+{
+    return all->shared + index * all->own;
+}
+
+/* Puts an imagining's rates among the troupe's. False if the shared ones are not as others gave. */
+static bool join_rates(const imagining *member, const double *rates, bool leads, double *joined)
+{
+    const troupe *all = member->troupe;
+    double sway = 0;
+    for (size_t i = 0; i < EVOKE_ITERATIONS; i++) {
+        if (leads)
+            numbers_copy(joined, rates, all->shared);
+#pragma omp simd reduction(+ : sway)
+        for (size_t unit = 0; unit < all->shared; unit++)
+            sway += fabs(rates[unit] - joined[unit]);
+        numbers_copy(joined + own_start(all, member->index), rates + all->shared, all->own);
+        rates += all->shared + all->own;
+        joined += own_start(all, all->count);
+    }
+    return sway <= MOST_SWAY;
+}
+
+static evoke_status join_update(void *context, const evoke_update *update, evoke_error *error)
+{
+    imagining *member = context;
+    troupe *all = member->troupe;
+    const size_t place = member->updates++ - all->passed,
+                 size = EVOKE_ITERATIONS * own_start(all, all->count);
+    const bool leads = place == all->waiting.count;
+    if (leads)
+        APPEND(all->waiting, &all->pool, *update);
+    if (update->rates) {
+        APPEND(member->precisions, &all->pool, update->precision);
+        RESERVE(all->rates, &all->pool, (place + 1) * size);
+        all->swayed = !join_rates(member, update->rates, leads, all->rates.items + place * size);
+        if (all->swayed)
+            return FAIL(error, "imagined outcomes sway beliefs about the first time");
+    }
+    if (++all->parts < all->count * (all->passed + all->waiting.count))
+        return EVOKE_OK;
+    for (size_t i = 0; i < all->waiting.count; i++) {
+        evoke_update *joined = &all->waiting.items[i];
+        joined->rates = joined->rates ? all->rates.items + i * size : NULL;
+        joined->precisions = (const double[EVOKE_ITERATIONS]){0}; /* they are not averaged */
+        TRY(evoke_timeline_add(all->timeline, joined, error));
+    }
+    all->passed += all->waiting.count;
+    all->waiting.count = 0;
+    return progress_check(all->participant->batch->progress, error);
+}
+
+static evoke_status start_timeline(troupe *all, evoke_error *error)
+{
+    evoke_timeline_plan plan = participant_timeline_plan(all->participant);
+    const evoke_lfp_layout one = plan.layout;
+    const size_t regions = all->participant->timeline->rms.channels;
+    all->own = one.units - all->shared;
+    const size_t units = own_start(all, all->count);
+    bool *membership;
+    ALLOCATE(membership, &all->pool, all->count * regions * units);
+    for (size_t r = 0; r < all->count * regions; r++)
+        for (size_t unit = 0; unit < one.units; unit++)
+            membership[r * units + unit + (unit < all->shared ? 0 : r / regions * all->own)] =
+                !one.membership || one.membership[r % regions * one.units + unit];
+    plan.layout = (evoke_lfp_layout){units, all->count * regions, .membership = membership};
+    plan.names = NULL;
+    plan.kept_rates = 0;
+    TRY(evoke_timeline_new(&plan, &all->timeline, error));
+    return pool_adopt(&all->pool, all->timeline, evoke_timeline_free_release, error);
+}
+
+static evoke_status add_imaginings(troupe *all, evoke_engine *engine, double *halves[2],
                                    evoke_error *error)
 {
+    const size_t regions = all->participant->timeline->rms.channels;
+    evoke_session_plan plan = participant_session_plan(all->participant);
     evoke_session *sessions[BATCH];
-    ALLOCATE(batch->participants, &batch->pool, batch->count);
-    for (size_t i = 0; i < batch->count; i++) {
-        TRY(participant_start(batch, participant->group, participant->index, first + i,
-                              &batch->participants[i], error));
-        sessions[i] = batch->participants[i].session;
+    TRY(start_timeline(all, error));
+    for (size_t i = 0; i < all->count; i++) {
+        all->members[i] = (imagining){all, .index = i};
+        plan.imagining = all->first + i;
+        plan.sink = (evoke_sink){join_update, .context = &all->members[i]};
+        TRY(evoke_session_new(&all->participant->chooser, &plan, &sessions[i], error));
+        TRY(pool_adopt(&all->pool, sessions[i], evoke_session_free_release, error));
     }
-    TRY(evoke_sessions_play(engine, sessions, batch->count, error));
-    for (size_t i = 0; i < batch->count; i++) {
-        TRY(evoke_timeline_finish(batch->participants[i].timeline, error));
-        transfer(batch->participants[i].timeline, halves[(first + i) % 2], true);
+    TRY(evoke_sessions_play(engine, sessions, all->count, error));
+    TRY(evoke_timeline_finish(all->timeline, error));
+    for (size_t i = 0; i < all->count; i++) {
+        for (size_t epoch = 0; epoch < all->timeline->epoch_count; epoch++)
+            all->timeline->epochs[epoch].precision = all->members[i].precisions.items[epoch];
+        transfer(all->timeline, i * regions, regions, halves[(all->first + i) % 2], true);
     }
     return EVOKE_OK;
 }
@@ -86,27 +193,33 @@ evoke_status participant_imagine(struct participant *participant, evoke_engine *
     if (!participant->record || timeline->epoch_count == 0 ||
         participant->chooser.kind != EVOKE_IN_EPISODES)
         return EVOKE_OK;
-    const size_t size = transfer(timeline, NULL, true);
+    const size_t regions = timeline->rms.channels,
+                 size = transfer(timeline, 0, regions, NULL, true);
     double *halves[2], *values[2], reached = 0;
-    size_t count = 1;
+    size_t count = 1, shared = participant->session->model->shape.states[0];
     for (size_t half = 0; half < 2; half++) {
         ALLOCATE(halves[half], participant->pool, size);
         ALLOCATE(values[half], participant->pool, timeline->epoch_count);
     }
-    transfer(timeline, halves[0], true);
+    transfer(timeline, 0, regions, halves[0], true);
     while (count < FEWEST || (reached < AGREEMENT && count < MOST)) {
-        participant_batch others = {.study = participant->study,
-                                    .progress = participant->batch->progress,
-                                    .measured = participant->batch->measured,
-                                    .count = BATCH - count % BATCH};
-        TRY(pool_finish(&others.pool,
-                        add_imaginings(&others, participant, count, engine, halves, error), error));
+        troupe others = {.participant = participant,
+                         .first = count,
+                         .count = BATCH - count % BATCH,
+                         .shared = shared};
+        const evoke_status status =
+            pool_finish(&others.pool, add_imaginings(&others, engine, halves, error), error);
+        if (others.swayed && shared) {
+            shared = 0;
+            continue;
+        }
+        TRY(status);
         count += others.count;
         reached = agreement(participant, halves, values);
     }
     for (size_t i = 0; i < size; i++)
         halves[0][i] = (halves[0][i] + halves[1][i]) / (double)count;
-    transfer(timeline, halves[0], false);
+    transfer(timeline, 0, regions, halves[0], false);
     APPEND(participant->summary.settings, participant->pool,
            (named_number){"imaginings", (double)count});
     APPEND(participant->summary.settings, participant->pool,

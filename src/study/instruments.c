@@ -45,7 +45,7 @@ static evoke_status add_pilots(participant_batch *pilots, const study_group *gro
 {
     ALLOCATE(pilots->participants, &pilots->pool, pilots->count);
     for (size_t i = 0; i < pilots->count; i++)
-        TRY(participant_start(pilots, group, first + i, 0, &pilots->participants[i], error));
+        TRY(participant_start(pilots, group, first + i, &pilots->participants[i], error));
     TRY(batch_play(pilots, false, error));
     for (const struct participant *own = pilots->participants;
          own < pilots->participants + pilots->count; own++)

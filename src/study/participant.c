@@ -48,8 +48,12 @@ static evoke_status end_episode(void *context, size_t episode, const evoke_agent
     return progress_check(participant->batch->progress, error);
 }
 
-static evoke_status start_timeline(struct participant *participant, bool has_signal,
-                                   evoke_error *error)
+static bool has_signal(const struct participant *participant)
+{
+    return participant->study->has_lfp && participant->group->infers;
+}
+
+evoke_timeline_plan participant_timeline_plan(const struct participant *participant)
 {
     const struct study *study = participant->study;
     const study_group *group = participant->group;
@@ -57,9 +61,9 @@ static evoke_status start_timeline(struct participant *participant, bool has_sig
     const number_list *lengths = given ? &participant->record->run_seconds : &study->run_seconds;
     const size_t excerpt =
         (size_t)llround(study->example_seconds / study->lfp.step_seconds) + FILTER_MARGIN;
-    const evoke_timeline_plan plan = {
+    return (evoke_timeline_plan){
         .lfp = study->lfp,
-        .layout = has_signal ? group->layout : (evoke_lfp_layout){0},
+        .layout = has_signal(participant) ? group->layout : (evoke_lfp_layout){0},
         .names = study->regions.items,
         .timing = study->timing,
         .jitter = evoke_random_stream(study_visit_seed(study),
@@ -74,8 +78,20 @@ static evoke_status start_timeline(struct participant *participant, bool has_sig
         .packs = participant->batch->measured && !study->plan && !study->validation,
         .isa = study->job->isa,
         .clocked_trials = study->has_lfp && study_of_rules(study) ? study->signal_trials : 0};
-    TRY(evoke_timeline_new(&plan, &participant->timeline, error));
-    return pool_adopt(participant->pool, participant->timeline, evoke_timeline_free_release, error);
+}
+
+evoke_session_plan participant_session_plan(const struct participant *participant)
+{
+    const struct study *study = participant->study;
+    return (evoke_session_plan){.point = participant->point,
+                                .given =
+                                    participant->record ? participant->record->behaviour : NULL,
+                                .seed = study_visit_seed(study),
+                                .group = participant_stream_name(participant),
+                                .participant = participant->index,
+                                .own_world = study_own_world(study, participant->group),
+                                .rated_trials = has_signal(participant) ? study->signal_trials : 0,
+                                .isa = study->job->isa};
 }
 
 static evoke_status take_settings(struct participant *participant, evoke_error *error)
@@ -99,25 +115,17 @@ static evoke_status take_settings(struct participant *participant, evoke_error *
     return group->task->choose_point ? group->task->choose_point(participant, error) : EVOKE_OK;
 }
 
-static evoke_status start(struct participant *participant, size_t imagining, evoke_error *error)
+static evoke_status start(struct participant *participant, evoke_error *error)
 {
     const struct study *study = participant->study;
-    const bool has_signal = study->has_lfp && participant->group->infers;
     TRY(take_settings(participant, error));
-    TRY(start_timeline(participant, has_signal, error));
-    const evoke_session_plan plan = {
-        .point = participant->point,
-        .given = participant->record ? participant->record->behaviour : NULL,
-        .seed = study_visit_seed(study),
-        .group = participant_stream_name(participant),
-        .participant = participant->index,
-        .own_world = study_own_world(study, participant->group),
-        .imagining = imagining,
-        .rated_trials = has_signal ? study->signal_trials : 0,
-        .isa = study->job->isa,
-        .sink = {pass_update, end_episode, participant},
-        .reads_out = study->validation || participant_has_circuit(participant) ||
-                     (participant->batch->reported && study_reads_out(study))};
+    const evoke_timeline_plan timeline = participant_timeline_plan(participant);
+    TRY(evoke_timeline_new(&timeline, &participant->timeline, error));
+    TRY(pool_adopt(participant->pool, participant->timeline, evoke_timeline_free_release, error));
+    evoke_session_plan plan = participant_session_plan(participant);
+    plan.sink = (evoke_sink){pass_update, end_episode, participant};
+    plan.reads_out = study->validation || participant_has_circuit(participant) ||
+                     (participant->batch->reported && study_reads_out(study));
     TRY(evoke_session_new(&participant->chooser, &plan, &participant->session, error));
     return pool_adopt(participant->pool, participant->session, evoke_session_free_release, error);
 }
@@ -131,8 +139,7 @@ evoke_status participant_place(evoke_status status, const struct participant *pa
 }
 
 evoke_status participant_start(participant_batch *batch, const study_group *group, size_t index,
-                               size_t imagining, struct participant *participant,
-                               evoke_error *error)
+                               struct participant *participant, evoke_error *error)
 {
     const recorded_participant *record = group->people.count ? &group->people.items[index] : NULL;
     *participant = (struct participant){
@@ -143,7 +150,7 @@ evoke_status participant_start(participant_batch *batch, const study_group *grou
         .index = index,
         .record = record,
         .name = record ? record->name : pool_format(&batch->pool, "%zu", index + 1)};
-    return participant_place(start(participant, imagining, error), participant, error);
+    return participant_place(start(participant, error), participant, error);
 }
 
 evoke_status participant_finish(struct participant *participant, evoke_error *error)

@@ -103,12 +103,16 @@ static inline double participant_circuit_gain(const struct participant *particip
 
 /* participant.c: seats them, ready for evoke_sessions_play; and takes what that left. */
 EVOKE_CHECKED evoke_status participant_start(participant_batch *batch, const study_group *group,
-                                             size_t index, size_t imagining,
-                                             struct participant *participant, evoke_error *error);
+                                             size_t index, struct participant *participant,
+                                             evoke_error *error);
 EVOKE_CHECKED evoke_status participant_finish(struct participant *participant, evoke_error *error);
 EVOKE_CHECKED evoke_status participant_keep_counts(struct participant *participant,
                                                    const evoke_agent *agent, size_t episode,
                                                    evoke_error *error);
+
+/* How they are played, but for the sink and the read-outs; and how that is laid out in time. */
+evoke_session_plan participant_session_plan(const struct participant *participant);
+evoke_timeline_plan participant_timeline_plan(const struct participant *participant);
 
 /* Puts the group and the name before the message of a refusal. */
 evoke_status participant_place(evoke_status status, const struct participant *participant,

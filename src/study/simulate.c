@@ -35,7 +35,7 @@ static evoke_status play_batch(simulation *run, size_t first, participant_batch 
     for (size_t i = 0; i < batch->count; i++) {
         size_t index = first + i;
         const study_group *group = group_at(run->study, &index);
-        TRY(participant_start(batch, group, index, 0, &batch->participants[i], error));
+        TRY(participant_start(batch, group, index, &batch->participants[i], error));
     }
     TRY(batch_play(batch, run->study->has_bold && !run->study->validation, error));
     for (size_t i = 0; i < batch->count; i++) {
