@@ -31,9 +31,10 @@ typedef struct {
     number_list onsets;
 
     evoke_lfp *filter, *packer; /* the packer is null until there is a rest to take out */
-    number_list pending, rates, precisions, amplitudes;
-    number_list potentials, latest; /* of the pending rates, and of the sample before them */
-    double no_amplitude;            /* NaN, for epochs with no units */
+    number_list rates, precisions, amplitudes;
+    number_list pending, latest; /* potentials; and those of the sample before them */
+    number_list pending_rates;   /* if any rates are kept */
+    double no_amplitude;         /* NaN, for epochs with no units */
     size_t pending_start;
     size_t epoch;  /* of the latest step */
     size_t origin; /* the run's time 0, in samples among all runs */
@@ -82,7 +83,7 @@ static evoke_status keep_rates(timeline_state *timeline, size_t first, const dou
                                size_t samples, size_t stride, evoke_error *error)
 {
     const size_t units = timeline->plan.layout.units, kept = timeline->plan.kept_rates,
-                 wanted = kept == 0 || kept == SIZE_MAX
+                 wanted = kept == SIZE_MAX
                               ? kept
                               : kept + (size_t)fmax(0, (double)timeline->epochs.items->start);
     number_list *all = &timeline->rates;
@@ -114,10 +115,9 @@ static evoke_status close_epochs(timeline_state *timeline, size_t end, evoke_err
         if (!timeline->filter)
             continue;
         const double *potentials =
-            timeline->potentials.items + (start - timeline->pending_start) * units;
-        TRY(potentials_amplitude(timeline->filter, latest->count ? latest->items : potentials,
-                                 potentials, epoch->length, amplitudes->items + amplitudes->count,
-                                 error));
+            timeline->pending.items + (start - timeline->pending_start) * units;
+        potentials_amplitude(timeline->filter, latest->count ? latest->items : potentials,
+                             potentials, epoch->length, amplitudes->items + amplitudes->count);
         if (epoch->length == 0)
             continue;
         numbers_copy(latest->items, potentials + (epoch->length - 1) * units, units);
@@ -158,7 +158,7 @@ static evoke_status hold(timeline_state *timeline, size_t samples, evoke_error *
 static evoke_status flush(timeline_state *timeline, size_t end, evoke_error *error)
 {
     const size_t units = timeline->plan.layout.units, start = timeline->pending_start;
-    const double *pending = timeline->pending.items;
+    const double *potentials = timeline->pending.items, *rates = timeline->pending_rates.items;
     if (timeline->closed == timeline->epochs.count)
         return EVOKE_OK;
     if (timeline->origin + end > MOST_SAMPLES)
@@ -174,19 +174,17 @@ static evoke_status flush(timeline_state *timeline, size_t end, evoke_error *err
                  shown = smaller(timeline->pending.count / units, end - start),
                  held = end - start - shown;
     TRY(hold(timeline, start - filtered, error));
-    RESERVE(timeline->potentials, &timeline->pool, timeline->pending.count);
-    double *potentials = timeline->potentials.items;
-    TRY(potentials_of_rates(timeline->filter, pending, timeline->pending.count / units, potentials,
-                            error));
     TRY(potentials_push(timeline->filter, potentials, shown, error));
     if (timeline->packer)
         TRY(potentials_push(timeline->packer, potentials, shown, error));
     TRY(hold(timeline, held, error));
-    TRY(keep_rates(timeline, filtered, pending, start - filtered, 0, error));
-    TRY(keep_rates(timeline, start, pending, shown, units, error));
-    TRY(keep_rates(timeline, start + shown, pending + (shown ? shown - 1 : 0) * units, held, 0,
-                   error));
-    timeline->pending.count = 0;
+    if (timeline->plan.kept_rates) {
+        TRY(keep_rates(timeline, filtered, rates, start - filtered, 0, error));
+        TRY(keep_rates(timeline, start, rates, shown, units, error));
+        TRY(keep_rates(timeline, start + shown, rates + (shown ? shown - 1 : 0) * units, held, 0,
+                       error));
+    }
+    timeline->pending.count = timeline->pending_rates.count = 0;
     return close_epochs(timeline, end, error);
 }
 
@@ -296,6 +294,20 @@ static evoke_status append(memory_pool *pool, number_list *list, const double *v
     return EVOKE_OK;
 }
 
+static evoke_status add_pending(timeline_state *timeline, const evoke_update *update,
+                                evoke_error *error)
+{
+    const size_t count = update->samples * timeline->plan.layout.units;
+    number_list *pending = &timeline->pending;
+    RESERVE(*pending, &timeline->pool, pending->count + count);
+    TRY(potentials_of_rates(timeline->filter, update->rates, timeline->clock - update->samples,
+                            update->samples, pending->items + pending->count, error));
+    pending->count += count;
+    return timeline->plan.kept_rates
+               ? append(&timeline->pool, &timeline->pending_rates, update->rates, count, error)
+               : EVOKE_OK;
+}
+
 evoke_status evoke_timeline_add(void *context, const evoke_update *update, evoke_error *error)
 {
     timeline_state *timeline = context;
@@ -320,8 +332,7 @@ evoke_status evoke_timeline_add(void *context, const evoke_update *update, evoke
         return EVOKE_OK;
     TRY(append(&timeline->pool, &timeline->precisions, update->precisions, EVOKE_ITERATIONS,
                error));
-    return append(&timeline->pool, &timeline->pending, update->rates,
-                  update->samples * timeline->plan.layout.units, error);
+    return add_pending(timeline, update, error);
 }
 
 evoke_status evoke_timeline_finish(evoke_timeline *result, evoke_error *error)

@@ -20,14 +20,18 @@ evoke_unit evoke_model_unit(const evoke_model *model, size_t unit)
     return found;
 }
 
+static const double *latest_updates(const evoke_inference *inferred, size_t stride)
+{
+    return inferred->xn + (inferred->epochs - 1) * EVOKE_ITERATIONS * stride;
+}
+
 /* Times that are not yet represented count as uniform, not as 0. */
 static void copy_flat(const evoke_inference *inferred, const evoke_shape *shape, size_t units,
                       double *samples)
 {
     const size_t states = units / shape->epochs;
-    numbers_copy(samples, inferred->xn + (inferred->epochs - 1) * EVOKE_ITERATIONS * units,
-                 EVOKE_ITERATIONS * units);
-    for (size_t i = 0; inferred->horizon < shape->epochs && i < EVOKE_ITERATIONS; i++)
+    numbers_copy(samples, latest_updates(inferred, units), EVOKE_ITERATIONS * units);
+    for (size_t i = 0; i < EVOKE_ITERATIONS; i++)
         for (double *rate = samples + i * units + inferred->horizon * states;
              rate < samples + (i + 1) * units;)
             for (size_t f = 0; f < shape->factors; rate += shape->states[f++])
@@ -41,7 +45,7 @@ static void copy_level(session_state *session, const evoke_event *event, size_t 
     const evoke_inference *inferred = evoke_agent_inference(event->agent);
     const evoke_shape *shape = &evoke_agent_model(event->agent)->shape;
     const size_t states = evoke_shape_all_states(shape), stride = states * shape->epochs;
-    const double *updates = inferred->xn + (inferred->epochs - 1) * EVOKE_ITERATIONS * stride;
+    const double *updates = latest_updates(inferred, stride);
     for (size_t i = 0; i < EVOKE_ITERATIONS; i++) {
         numbers_copy(session->held.items + (event->level ? units - states : 0),
                      updates + i * stride, states);
@@ -56,12 +60,18 @@ evoke_status session_add_rates(session_state *session, const evoke_event *event,
 {
     const evoke_model *model = session->result.model;
     const size_t units = evoke_model_units(model);
+    const evoke_inference *inferred = evoke_agent_inference(event->agent);
+    if (!model->lower && inferred->horizon == model->shape.epochs) {
+        session->epoch_rates = latest_updates(inferred, units);
+        return EVOKE_OK;
+    }
     RESERVE(session->held, &session->pool, units);
     RESERVE(session->rates, &session->pool, (session->samples + EVOKE_ITERATIONS) * units);
+    session->epoch_rates = session->rates.items;
     double *samples = session->rates.items + session->samples * units;
     if (model->lower)
         copy_level(session, event, units, samples);
     else
-        copy_flat(evoke_agent_inference(event->agent), &model->shape, units, samples);
+        copy_flat(inferred, &model->shape, units, samples);
     return EVOKE_OK;
 }

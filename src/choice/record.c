@@ -21,7 +21,7 @@ static evoke_status send_update(session_state *session, const evoke_event *event
     }
     if (rated) {
         const evoke_inference *inferred = evoke_agent_inference(event->agent);
-        update.rates = session->rates.items;
+        update.rates = session->epoch_rates;
         update.precisions = inferred->wn + (inferred->epochs - 1) * EVOKE_ITERATIONS;
         update.precision = inferred->w[inferred->epochs - 1];
     } else if (in_episodes) /* imagined epochs take their time, though they are not computed */

@@ -18,10 +18,11 @@ typedef struct {
     evoke_arena arena;
     const evoke_behaviour *timed; /* gives each step its run and onset; or null */
     size_t stepped;
-    size_t samples;          /* of the epoch in hand */
-    number_list rates, held; /* its rates; those that each level has come to */
-    size_t first_readout;    /* among the extras */
-    double *expected;        /* in episodes: [state], what the last action was to lead to */
+    size_t samples;            /* of the epoch in hand */
+    const double *epoch_rates; /* the agent's own updates if they will serve, else `rates` */
+    number_list rates, held;   /* as put together here; those that each level has come to */
+    size_t first_readout;      /* among the extras */
+    double *expected;          /* in episodes: [state], what the last action was to lead to */
 
     /* At the decks or in a bandit. */
     evoke_behaviour *dealt; /* the choices, if they are simulated */

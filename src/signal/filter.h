@@ -42,9 +42,9 @@ static inline double *window_at(const filter_work *work, size_t row, size_t unit
 typedef void filter_kernel(const filter_work *work, size_t samples);
 
 /* sums[region], over samples, of the length of its units' response to potentials[sample][unit]
- * alone, which start from those `before`. There is room for as many `steps`. */
+ * alone, which start from those `before`. */
 typedef void isolate_kernel(const filter_work *work, const double *before, const double *potentials,
-                            size_t samples, double *steps, double *sums);
+                            size_t samples, double *sums);
 
 depolarise_kernel depolarise_plain;
 isolate_kernel isolate_plain;

@@ -112,18 +112,20 @@ enum { VECTORS = STEP_MARGIN / LANES, TOGETHER = 12 / VECTORS };
 
 /* The squared responses of some units at the STEP_MARGIN samples from `start`, a sample in each
  * lane. Several units go together, so that no sum waits for its own last term. */
-INLINE void square_responses(const filter_work *work, const double *steps, size_t samples,
-                             size_t start, size_t unit, size_t count)
+INLINE void square_responses(const filter_work *work, const double *before,
+                             const double *potentials, size_t samples, size_t start, size_t unit,
+                             size_t count)
 {
     const size_t first = start > work->reach ? start - work->reach : 0,
                  end = smaller(samples, start + STEP_MARGIN + work->reach);
     lanes response[TOGETHER][VECTORS] = {0};
     for (size_t i = first; i < end; i++) {
-        const double *unit_step = work->step_response + ((ptrdiff_t)start - (ptrdiff_t)i);
+        const double *unit_step = work->step_response + ((ptrdiff_t)start - (ptrdiff_t)i),
+                     *row = potentials + i * work->units, *last = i ? row - work->units : before;
         for (size_t v = 0; v < VECTORS; v++)
             for (size_t k = 0; k < count; k++)
                 response[k][v] +=
-                    steps[i * work->units + unit + k] * lanes_load(unit_step + v * LANES);
+                    (row[unit + k] - last[unit + k]) * lanes_load(unit_step + v * LANES);
     }
     double *squares = work->squares + unit * STEP_MARGIN;
     for (size_t k = 0; k < count; k++)
@@ -146,20 +148,16 @@ static double sum_lengths(const filter_work *work, size_t region, size_t samples
 
 /* An epoch is so short that this is faster than a transform. */
 void KERNEL(isolate)(const filter_work *work, const double *before, const double *potentials,
-                     size_t samples, double *restrict steps, double *sums)
+                     size_t samples, double *sums)
 {
     const size_t units = work->units;
-    for (size_t i = 0; samples && i < units; i++)
-        steps[i] = potentials[i] - before[i];
-    for (size_t i = units; i < samples * units; i++)
-        steps[i] = potentials[i] - potentials[i - units];
     numbers_fill(sums, work->regions, 0);
     for (size_t start = 0; start < samples; start += STEP_MARGIN) {
         size_t unit = 0;
         for (; unit + TOGETHER <= units; unit += TOGETHER)
-            square_responses(work, steps, samples, start, unit, TOGETHER);
+            square_responses(work, before, potentials, samples, start, unit, TOGETHER);
         for (; unit < units; unit++)
-            square_responses(work, steps, samples, start, unit, 1);
+            square_responses(work, before, potentials, samples, start, unit, 1);
         for (size_t r = 0; r < work->regions; r++)
             sums[r] += sum_lengths(work, r, smaller(STEP_MARGIN, samples - start));
     }

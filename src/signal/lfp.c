@@ -32,7 +32,7 @@ struct evoke_lfp {
     number_list *traces; /* the means, then the rms, then any kept units */
     double **targets;    /* the same order */
     size_t trace_count;
-    number_list potentials, steps; /* of a piece, or of an epoch alone */
+    number_list potentials; /* of a piece, or of an epoch alone */
 
     size_t samples, rows, filtered;
     size_t steady; /* how many of the latest rows are known to be equal; 0 before the first */
@@ -262,22 +262,17 @@ static evoke_status check_room(const evoke_lfp *lfp, size_t samples, evoke_error
     return EVOKE_OK;
 }
 
-static evoke_status refuse_rates(const evoke_lfp *lfp, const double *rates, evoke_error *error)
+evoke_status potentials_of_rates(const evoke_lfp *lfp, const double *rates, size_t first,
+                                 size_t samples, double *potentials, evoke_error *error)
 {
+    const size_t units = lfp->work.units;
+    if (lfp->depolarise(rates, samples * units, potentials))
+        return EVOKE_OK;
     size_t i = 0;
     while (is_rate(rates[i]))
         i++;
-    const size_t sample = lfp->samples + i / lfp->work.units;
     return REFUSE(error, "unit %zu is %.9g at sample %zu; a rate is a probability, from 0 to 1",
-                  i % lfp->work.units + 1, rates[i], sample + 1);
-}
-
-evoke_status potentials_of_rates(const evoke_lfp *lfp, const double *rates, size_t samples,
-                                 double *potentials, evoke_error *error)
-{
-    return lfp->depolarise(rates, samples * lfp->work.units, potentials)
-               ? EVOKE_OK
-               : refuse_rates(lfp, rates, error);
+                  i % units + 1, rates[i], first + i / units + 1);
 }
 
 evoke_status potentials_push(evoke_lfp *lfp, const double *potentials, size_t samples,
@@ -306,7 +301,8 @@ evoke_status evoke_lfp_push(evoke_lfp *lfp, const double *rates, size_t samples,
     RESERVE(lfp->potentials, &lfp->pool, PIECE * units);
     for (size_t first = 0; first < samples; first += PIECE) {
         const size_t rows = smaller(PIECE, samples - first);
-        TRY(potentials_of_rates(lfp, rates + first * units, rows, lfp->potentials.items, error));
+        TRY(potentials_of_rates(lfp, rates + first * units, lfp->samples, rows,
+                                lfp->potentials.items, error));
         TRY(potentials_push(lfp, lfp->potentials.items, rows, error));
     }
     return EVOKE_OK;
@@ -372,15 +368,12 @@ evoke_status evoke_lfp_finish(evoke_lfp *lfp, evoke_error *error)
     return EVOKE_OK;
 }
 
-evoke_status potentials_amplitude(evoke_lfp *lfp, const double *before, const double *potentials,
-                                  size_t samples, double *amplitudes, evoke_error *error)
+void potentials_amplitude(evoke_lfp *lfp, const double *before, const double *potentials,
+                          size_t samples, double *amplitudes)
 {
-    const filter_work *work = &lfp->work;
-    RESERVE(lfp->steps, &lfp->pool, (samples + 1) * work->units);
-    lfp->isolate(work, before, potentials, samples, lfp->steps.items, amplitudes);
-    for (size_t r = 0; r < work->regions; r++)
-        amplitudes[r] /= sqrt((double)work->members[r].count) * (double)samples;
-    return EVOKE_OK;
+    lfp->isolate(&lfp->work, before, potentials, samples, amplitudes);
+    for (size_t r = 0; r < lfp->work.regions; r++)
+        amplitudes[r] /= sqrt((double)lfp->work.members[r].count) * (double)samples;
 }
 
 evoke_status evoke_lfp_amplitude(evoke_lfp *lfp, const double *before, const double *rates,
@@ -389,9 +382,10 @@ evoke_status evoke_lfp_amplitude(evoke_lfp *lfp, const double *before, const dou
     const size_t units = lfp->work.units;
     RESERVE(lfp->potentials, &lfp->pool, (samples + 1) * units);
     double *potentials = lfp->potentials.items;
-    TRY(potentials_of_rates(lfp, before, 1, potentials, error));
-    TRY(potentials_of_rates(lfp, rates, samples, potentials + units, error));
-    return potentials_amplitude(lfp, potentials, potentials + units, samples, amplitudes, error);
+    TRY(potentials_of_rates(lfp, before, 0, 1, potentials, error));
+    TRY(potentials_of_rates(lfp, rates, 0, samples, potentials + units, error));
+    potentials_amplitude(lfp, potentials, potentials + units, samples, amplitudes);
+    return EVOKE_OK;
 }
 
 size_t evoke_lfp_samples(const evoke_lfp *lfp)

@@ -24,20 +24,19 @@ static double convolve_at(const filter_work *work, size_t row, size_t unit)
 }
 
 void isolate_plain(const filter_work *work, const double *before, const double *potentials,
-                   size_t samples, double *steps, double *sums)
+                   size_t samples, double *sums)
 {
     const size_t units = work->units;
-    for (size_t i = 0; i < samples * units; i++)
-        steps[i] = potentials[i] - (i < units ? before[i] : potentials[i - units]);
     for (size_t r = 0; r < work->regions; r++) {
         sums[r] = 0;
         for (size_t i = 0; i < samples; i++) {
             double squares = 0;
             for (size_t m = 0; m < work->members[r].count; m++) {
-                double response = 0;
-                for (size_t step = 0; step < samples; step++)
+                const size_t unit = work->members[r].items[m];
+                double response = 0, last = before[unit];
+                for (size_t step = 0; step < samples; last = potentials[step++ * units + unit])
                     if (step <= i + work->reach && i <= step + work->reach)
-                        response += steps[step * units + work->members[r].items[m]] *
+                        response += (potentials[step * units + unit] - last) *
                                     work->step_response[(ptrdiff_t)i - (ptrdiff_t)step];
                 squares += response * response;
             }

@@ -3,11 +3,12 @@
  *
  * Imaginings keep the same time, so a troupe of them shares one timeline, in which each has regions
  * of its own. They also share the units of the first time, whose state was seen and not imagined.
- * Only a slow agent, with a large tau, lets what it imagines sway those; it then shares none. */
+ * An agent that is slow to be certain of it, as with a large tau, shares none. */
 #include "base/numbers.h"
 #include "study/participant.h"
 
 #include <math.h>
+#include <string.h>
 
 RELEASER(evoke_session_free)
 RELEASER(evoke_timeline_free)
@@ -15,8 +16,8 @@ RELEASER(evoke_timeline_free)
 enum { FEWEST = 16, MOST = 1024 };
 /* Of the halves. By Spearman and Brown, two seeds then agree to 2r / (1 + r) = 0.992 or better. */
 static const double AGREEMENT = 0.985;
-/* Between shared rates, summed over an epoch. It could move a signal by no more than 1e-9. */
-static const double MOST_SWAY = 1e-11;
+/* In the state that was seen. Shared potentials then agree to 32 times as much. */
+static const double MOST_DOUBT = 2e-12;
 
 typedef struct {
     struct troupe *troupe;
@@ -29,7 +30,7 @@ typedef struct troupe {
     const struct participant *participant;
     size_t first, count; /* among the person's imaginings */
     size_t shared, own;  /* a sample holds the shared units, and then each imagining's own */
-    bool swayed;
+    bool doubts;         /* so it stopped, and must start again with none shared */
     imagining members[BATCH];
     evoke_timeline *timeline;
     LIST(evoke_update) waiting; /* until every imagining has given its part */
@@ -67,28 +68,27 @@ static size_t transfer(const evoke_timeline *timeline, size_t first_region, size
     return count;
 }
 
-/* Where an imagining's own units start. */
-static size_t own_start(const troupe *all, size_t index)
+static size_t troupe_units(const troupe *all)
 {
-    return all->shared + index * all->own;
+    return all->shared + all->count * all->own;
 }
 
-/* Puts an imagining's rates among the troupe's. False if the shared ones are not as others gave. */
-static bool join_rates(const imagining *member, const double *rates, bool leads, double *joined)
+/* Whether every sweep was certain of the state that was seen. */
+static bool is_certain(const troupe *all, const evoke_update *update)
 {
-    const troupe *all = member->troupe;
-    double sway = 0;
-    for (size_t i = 0; i < EVOKE_ITERATIONS; i++) {
-        if (leads)
-            numbers_copy(joined, rates, all->shared);
-#pragma omp simd reduction(+ : sway)
-        for (size_t unit = 0; unit < all->shared; unit++)
-            sway += fabs(rates[unit] - joined[unit]);
-        numbers_copy(joined + own_start(all, member->index), rates + all->shared, all->own);
-        rates += all->shared + all->own;
-        joined += own_start(all, all->count);
-    }
-    return sway <= MOST_SWAY;
+    const int seen = all->participant->record->behaviour->outcomes[update->trial];
+    for (size_t i = 0; i < EVOKE_ITERATIONS; i++)
+        if (update->rates[i * (all->shared + all->own) + (size_t)seen] < 1 - MOST_DOUBT)
+            return false;
+    return true;
+}
+
+static void join_rates(const troupe *all, size_t index, const double *rates, double *joined)
+{
+    const size_t skipped = index ? all->shared : 0, units = all->shared + all->own;
+    joined += skipped + index * all->own;
+    for (size_t i = 0; i < EVOKE_ITERATIONS; i++, joined += troupe_units(all))
+        memcpy(joined, rates + i * units + skipped, (units - skipped) * sizeof *rates);
 }
 
 static evoke_status join_update(void *context, const evoke_update *update, evoke_error *error)
@@ -96,16 +96,16 @@ static evoke_status join_update(void *context, const evoke_update *update, evoke
     imagining *member = context;
     troupe *all = member->troupe;
     const size_t place = member->updates++ - all->passed,
-                 size = EVOKE_ITERATIONS * own_start(all, all->count);
-    const bool leads = place == all->waiting.count;
-    if (leads)
+                 size = EVOKE_ITERATIONS * troupe_units(all);
+    if (place == all->waiting.count)
         APPEND(all->waiting, &all->pool, *update);
     if (update->rates) {
+        all->doubts = all->shared && !is_certain(all, update);
+        if (all->doubts)
+            return FAIL(error, "the agent doubts what it saw");
         APPEND(member->precisions, &all->pool, update->precision);
         RESERVE(all->rates, &all->pool, (place + 1) * size);
-        all->swayed = !join_rates(member, update->rates, leads, all->rates.items + place * size);
-        if (all->swayed)
-            return FAIL(error, "imagined outcomes sway beliefs about the first time");
+        join_rates(all, member->index, update->rates, all->rates.items + place * size);
     }
     if (++all->parts < all->count * (all->passed + all->waiting.count))
         return EVOKE_OK;
@@ -126,7 +126,7 @@ static evoke_status start_timeline(troupe *all, evoke_error *error)
     const evoke_lfp_layout one = plan.layout;
     const size_t regions = all->participant->timeline->rms.channels;
     all->own = one.units - all->shared;
-    const size_t units = own_start(all, all->count);
+    const size_t units = troupe_units(all);
     bool *membership;
     ALLOCATE(membership, &all->pool, all->count * regions * units);
     for (size_t r = 0; r < all->count * regions; r++)
@@ -209,7 +209,7 @@ evoke_status participant_imagine(struct participant *participant, evoke_engine *
                          .shared = shared};
         const evoke_status status =
             pool_finish(&others.pool, add_imaginings(&others, engine, halves, error), error);
-        if (others.swayed && shared) {
+        if (others.doubts) {
             shared = 0;
             continue;
         }
