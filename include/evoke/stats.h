@@ -80,6 +80,9 @@ typedef struct {
     double *least_p;
     size_t splits;
     bool swapped;
+    /* Null; or room for (permutations + 1) times the smaller group's agents, so that the splits of
+     * independent groups are drawn only once. */
+    size_t *members;
 } evoke_cluster_family;
 
 typedef struct {

@@ -11,23 +11,26 @@ static evoke_status read_decision(session_state *session, const evoke_event *eve
     const evoke_behaviour *played = session->result.behaviour;
     double *const *readouts = played->extras + session->first_readout;
     const evoke_model *model = evoke_agent_model(event->agent);
-    const size_t states = model->shape.states[0], state = (size_t)event->outcomes[0];
+    const size_t states = model->shape.states[0], actions = model->shape.actions[0],
+                 state = (size_t)event->outcomes[0];
     const double *R = evoke_agent_inference(event->agent)->R,
                  *counts = evoke_agent_counts(event->agent, EVOKE_B, 0) + state * states;
     if (!session->expected)
-        ALLOCATE(session->expected, &session->pool, 2 * states);
-    double *expected = session->expected, *utilities = expected + states, value = 0;
+        ALLOCATE(session->expected, &session->pool, 2 * states + actions);
+    double *expected = session->expected, *utilities = expected + states,
+           *worth = utilities + states, value = 0;
     evoke_model_utilities(model, 0, 1, evoke_agent_counts(event->agent, EVOKE_C, 0), utilities);
     const bool follows = step > 0 && played->episode[step] == played->episode[step - 1] &&
                          played->actions[step - 1] >= 0;
     readouts[EVOKE_REWARD_ERROR][step] =
         follows ? utilities[state] - readouts[EVOKE_CHOSEN_VALUE][step - 1] : 0;
     readouts[EVOKE_SURPRISE][step] = follows ? -log(expected[state] + 1e-16) : 0;
-    for (size_t k = 0; k < model->shape.policies; k++) {
-        const size_t action = (size_t)model->policies[k * evoke_shape_steps(&model->shape)];
+    for (size_t action = 0; action < actions; action++) {
         numbers_normalise(expected, counts + action * states * states, states, states);
-        value += R[k] * numbers_dot(expected, utilities, states);
+        worth[action] = numbers_dot(expected, utilities, states);
     }
+    for (size_t k = 0; k < model->shape.policies; k++)
+        value += R[k] * worth[model->policies[k * evoke_shape_steps(&model->shape)]];
     readouts[EVOKE_VALUE][step] = value;
     readouts[EVOKE_PRECISION_CHANGE][step] =
         evoke_agent_inference(event->agent)->w[0] - evoke_agent_inference(event->agent)->prior_w;
@@ -35,7 +38,7 @@ static evoke_status read_decision(session_state *session, const evoke_event *eve
         return EVOKE_OK;
     numbers_normalise(expected, counts + (size_t)event->actions[0] * states * states, states,
                       states);
-    readouts[EVOKE_CHOSEN_VALUE][step] = numbers_dot(expected, utilities, states);
+    readouts[EVOKE_CHOSEN_VALUE][step] = worth[event->actions[0]];
     return EVOKE_OK;
 }
 

@@ -313,12 +313,21 @@ static evoke_status compare_course(memory_pool *scratch, comparer *job, course_t
 }
 
 /* p is corrected over the courses by permutation, and over pairs of groups by Bonferroni's rule. */
-static evoke_status compare_groups(comparer *job, course_tests *pair, evoke_error *error)
+static evoke_status compare_groups(memory_pool *pool, comparer *job, size_t a, size_t b,
+                                   evoke_error *error)
 {
+    enum { MOST_KEPT_MEMBERS = 1 << 22 };
     const struct study *study = job->study;
+    const size_t splits = study->permutations + 2,
+                 members =
+                     splits * smaller(study->groups.items[a].agents, study->groups.items[b].agents);
+    course_tests *pair = &(course_tests){.a = a, .b = b};
+    ALLOCATE(pair->family.least_p, pool, splits);
+    if (members <= MOST_KEPT_MEMBERS && !study_pairs(study, a, b))
+        ALLOCATE(pair->family.members, pool, members);
     time_course_list courses;
-    TRY(results_courses(study->pool, &job->results[pair->a], study->groups.items[pair->a].agents,
-                        &courses, error));
+    TRY(results_courses(study->pool, &job->results[a], study->groups.items[a].agents, &courses,
+                        error));
     for (size_t i = 0; i < courses.count; i++) {
         memory_pool scratch = {0};
         const evoke_status status =
@@ -332,7 +341,7 @@ static evoke_status compare_groups(comparer *job, course_tests *pair, evoke_erro
         const found_cluster *found = &pair->clusters.items[i];
         const double corrected =
             fmin((double)job->pairs * evoke_cluster_family_p(&pair->family, found->p), 1);
-        add_pair(job, &job->clusters, found->measure, pair->a, pair->b);
+        add_pair(job, &job->clusters, found->measure, a, b);
         text_end_with(&job->clusters,
                       (double[]){found->from, found->to, found->mass, found->p, corrected}, 5);
         job->significant += corrected < 0.05;
@@ -343,15 +352,14 @@ static evoke_status compare_groups(comparer *job, course_tests *pair, evoke_erro
 static evoke_status compare_courses(comparer *job, evoke_error *error)
 {
     const struct study *study = job->study;
-    double *least_p;
-    ALLOCATE(least_p, study->pool, study->permutations + 2);
     text_add(&job->differences, "measure\tgroup_a\tgroup_b\tx\tdifference\tlow\thigh\tp\n");
     text_add(&job->clusters, "measure\tgroup_a\tgroup_b\tfrom\tto\tmass\tp\tp_corrected\n");
     job->pairs = study->groups.count * (study->groups.count - 1) / 2;
     for (size_t a = 0; !study->shrunk_towards && a < study->groups.count; a++)
-        for (size_t b = a + 1; b < study->groups.count; b++)
-            TRY(compare_groups(job, &(course_tests){.a = a, .b = b, .family.least_p = least_p},
-                               error));
+        for (size_t b = a + 1; b < study->groups.count; b++) {
+            memory_pool pool = {0};
+            TRY(pool_finish(&pool, compare_groups(&pool, job, a, b, error), error));
+        }
     if (job->significant)
         APPEND(*job->findings, study->pool,
                pool_format(study->pool,

@@ -81,6 +81,9 @@ static void write_rows(const struct participant *participant, unsigned keep)
 {
     const evoke_timeline *timeline = participant->timeline;
     const evoke_signals *clock = &timeline->clock;
+    const double *readouts[EVOKE_READOUTS];
+    for (evoke_readout kind = 0; kind < EVOKE_READOUTS; kind++)
+        readouts[kind] = evoke_behaviour_extra(participant->behaviour, evoke_readout_name(kind));
     for (size_t i = 0; (keep & KEEP_EPOCHS) && i < timeline->epoch_count; i++) {
         const evoke_epoch *epoch = &timeline->epochs[i];
         text_buffer *row = participant_row(participant, ROWS_EPOCHS);
@@ -92,11 +95,9 @@ static void write_rows(const struct participant *participant, unsigned keep)
         text_rounded(row, epoch->precision);
         for (size_t region = 0; region < participant->study->regions.count; region++)
             text_rounded(row, region < timeline->lfp.channels ? epoch->amplitudes[region] : NAN);
-        for (evoke_readout kind = 0; kind < EVOKE_READOUTS; kind++) {
-            const double *values =
-                evoke_behaviour_extra(participant->behaviour, evoke_readout_name(kind));
-            text_rounded(row, values && !epoch->imagined ? values[epoch->step] : NAN);
-        }
+        for (evoke_readout kind = 0; kind < EVOKE_READOUTS; kind++)
+            text_rounded(row,
+                         readouts[kind] && !epoch->imagined ? readouts[kind][epoch->step] : NAN);
         text_end_row(row);
     }
     for (size_t run = 0; (keep & ~(unsigned)(KEEP_EPISODES | KEEP_DECISIONS)) && run < clock->runs;

@@ -161,11 +161,15 @@ static void negate_pairs(const cluster_job *job, size_t split, split_result *res
 
 static void test_split(const cluster_job *job, size_t split, split_result *result)
 {
+    const evoke_cluster_family *family = job->family;
+    const bool kept = family && family->members && !job->data.paired;
+    if (kept)
+        result->members = family->members + split * result->chosen;
     if (job->data.paired)
         negate_pairs(job, split, result);
     else if (job->enumerated)
         enumerate_members(job, split, result->members);
-    else
+    else if (!kept || family->splits == 0)
         draw_members(job, split, result->members);
     job->kernel(&job->data, result);
 }

@@ -171,6 +171,23 @@ TEST_EACH(a_family_of_null_courses_is_rejected_at_its_level, 2)
     ck_assert_double_eq_tol(rejected / STUDIES, 0.05, 0.02);
 }
 
+TEST(a_family_that_keeps_its_splits_finds_the_same)
+{
+    enum { AGENTS = 12, PERMUTATIONS = 199 };
+    evoke_random random = evoke_random_stream(6, "", 0, "family");
+    double least_p[2][PERMUTATIONS + 1];
+    size_t members[(PERMUTATIONS + 1) * AGENTS];
+    evoke_cluster_family families[] = {{.least_p = least_p[0]}, {least_p[1], .members = members}};
+    for (size_t course = 0; course < 3; course++) {
+        fill_wandering(a, AGENTS + 3, 0, &random);
+        fill_wandering(b, AGENTS, 0, &random);
+        for (size_t i = 0; i < 2; i++)
+            compare(a, AGENTS + 3, b, AGENTS, POINTS,
+                    (evoke_cluster_settings){PERMUTATIONS, 1, .family = &families[i]}, error);
+        ck_assert_mem_eq(least_p[0], least_p[1], sizeof *least_p);
+    }
+}
+
 TEST_ISAS(separated_pairs_are_as_rare_as_two_of_their_sign_changes)
 {
     for (size_t i = 0; i < 12; i++) {
