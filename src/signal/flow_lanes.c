@@ -26,7 +26,7 @@ typedef struct {
 } linear;
 
 typedef struct {
-    lanes kappa, gamma, stiffness, log_unused, odds_of_unused, k[3], steps;
+    lanes kappa, gamma, stiffness, log_unused, odds_of_unused, k[3];
     lanes transits; /* a step's length over tau */
     linear f_at[EVALUATIONS];
     linear next[2], weighed_bend[2]; /* of s and f */
@@ -97,10 +97,10 @@ INLINE lanes moved(lanes from, linear by, lanes s, lanes slope)
     return (from + by.of_s * s) + by.of_slope * slope;
 }
 
-/* A step in progress. The changes are derivatives, times its length. */
+/* A step in progress. Its changes, and the supply of q, are rates times its length. */
 typedef struct {
     variables from;
-    lanes slope, v_change[EVALUATIONS], q_change[EVALUATIONS];
+    lanes slope, v_change[EVALUATIONS], supply[EVALUATIONS], washout[EVALUATIONS];
 } step;
 
 INLINE void begin_step(balloons *b, step *own, lanes drive, lane_mask live)
@@ -121,25 +121,29 @@ INLINE lanes point_of(int at, lanes start, const lanes *changes)
                      : (start - changes[0]) + 2 * changes[1];
 }
 
+/* Nothing waits for q, so it is left to the end. */
 INLINE void evaluate(const balloons *b, step *own, int at)
 {
     const lanes *y = own->from.of;
     const lanes f = at ? moved(y[INFLOW], b->f_at[at], y[SIGNAL], own->slope) : y[INFLOW],
                 v_off = point_of(at, y[VOLUME] - b->washout.centre, own->v_change),
-                washout = series_at(&b->washout, v_off),
-                extraction = series_at(&b->extraction, 1 / f - b->extraction.centre),
                 inflow = b->transits * f;
-    own->v_change[at] = inflow - (b->washout.centre + v_off) * washout;
-    own->q_change[at] = inflow * extraction - point_of(at, y[DEOXY], own->q_change) * washout;
+    own->washout[at] = series_at(&b->washout, v_off);
+    own->v_change[at] = inflow - (b->washout.centre + v_off) * own->washout[at];
+    own->supply[at] = inflow * series_at(&b->extraction, 1 / f - b->extraction.centre);
 }
 
-/* Moves the lanes that are `live` and whose error is small enough, and gives them. */
-INLINE lane_mask end_step(const balloons *b, step *own, lane_mask live)
+/* Gives the lanes whose error is small enough. */
+INLINE lane_mask end_step(const balloons *b, const step *own, variables *next)
 {
-    const lanes zero = {0}, *y = own->from.of, *dv = own->v_change, *dq = own->q_change;
+    const lanes zero = {0}, *y = own->from.of, *dv = own->v_change;
     const lanes s = y[SIGNAL], slope = own->slope;
+    lanes dq[EVALUATIONS];
+#pragma GCC unroll 3
+    for (int at = 0; at < EVALUATIONS; at++)
+        dq[at] = own->supply[at] - point_of(at, y[DEOXY], dq) * own->washout[at];
     const lanes v_bend = (dv[0] - 2 * dv[1]) + dv[2], q_bend = (dq[0] - 2 * dq[1]) + dq[2];
-    variables next = {
+    *next = (variables){
         {moved(s, b->next[SIGNAL], s, slope), moved(y[INFLOW], b->next[INFLOW], s, slope),
          (y[VOLUME] + dv[1]) + 1.0 / 6 * v_bend, (y[DEOXY] + dq[1]) + 1.0 / 6 * q_bend}};
     const lanes misfit = magnitude(moved(zero, b->weighed_bend[SIGNAL], s, slope)) +
@@ -147,13 +151,7 @@ INLINE lane_mask end_step(const balloons *b, step *own, lane_mask live)
                          b->weights.of[VOLUME] * magnitude(v_bend) +
                          b->weights.of[DEOXY] * magnitude(q_bend);
     /* A bend is six times the error. */
-    const lane_mask taken = live & (lane_mask)(misfit <= 6) & (lane_mask)(next.of[INFLOW] > 0);
-    /* A branch, so that the next step need not wait for this one's verdict. */
-    if (__builtin_expect(lanes_any(~taken), false))
-        for (int i = 0; i < BALLOON_VARIABLES; i++)
-            next.of[i] = lanes_select(taken, next.of[i], y[i]);
-    own->from = next;
-    return taken;
+    return (lane_mask)(misfit <= 6) & (lane_mask)(next->of[INFLOW] > 0);
 }
 
 INLINE lanes bold_of(const balloons *b, variables y)
@@ -171,7 +169,8 @@ typedef struct {
     void *context;
     balloons constants;
     variables state;
-    lanes stride, lengths, gains;
+    lanes gains;
+    lanes due, left;    /* the whole steps of this sample that are the kernel's, and that are not */
     lanes chunk[CHUNK]; /* drives, which BOLD replaces */
 } member_group;
 
@@ -200,61 +199,93 @@ static void store_state(member_group *group)
             group->members[lane].state[i] = group->state.of[i][lane];
 }
 
-static bool finish_sample(member_group *group, size_t sample, lanes drive, lanes left)
+/* Says whose steps this sample's are. Returns the last sample of which that is known. */
+static size_t share_out(member_group *group, size_t sample)
 {
+    size_t last = SIZE_MAX;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        const size_t m = smaller(lane, group->count - 1), samples = group->pieces[m].samples;
+        const balloon_member *member = &group->members[m];
+        const double steps = sample < samples ? member->steps : 0;
+        group->due[lane] = member->stride == 1 ? steps : 0;
+        group->left[lane] = steps - group->due[lane];
+        if (sample < samples)
+            last = smaller(last, member->stride == 1 ? samples - 1 : sample);
+    }
+    return last;
+}
+
+static bool finish_sample(member_group *group, size_t sample, lanes drive)
+{
+    if (!lanes_any((lane_mask)(group->left > 0)))
+        return true;
     store_state(group);
     for (size_t lane = 0; lane < group->count; lane++) {
         balloon_member *member = &group->members[lane];
         member->drive = drive[lane];
-        member->left = left[lane];
+        member->left = group->left[lane];
         if (member->left > 0 && !group->finish(group->context, member, sample))
             return false;
     }
     group->state = (variables)FIELDS(state);
-    group->stride = FIELD(stride);
     return true;
 }
 
+/* Ends a step that `done` others of its sample came before. False if some lane must leave it. */
+INLINE bool take_step(member_group *group, step *own, double done)
+{
+    variables next;
+    const lane_mask live = (lane_mask)(group->due > done),
+                    taken = live & end_step(&group->constants, own, &next);
+    /* A branch, so that the next step need not wait for this one's verdict. */
+    if (__builtin_expect(!lanes_any(~taken), true)) {
+        own->from = next;
+        return true;
+    }
+    for (int i = 0; i < BALLOON_VARIABLES; i++)
+        own->from.of[i] = lanes_select(taken, next.of[i], own->from.of[i]);
+    const lane_mask failed = live & ~taken;
+    group->left = lanes_select(failed, group->due - done, group->left);
+    group->due = lanes_select(failed, lanes_all(0), group->due);
+    return !lanes_any(failed);
+}
+
 /* Takes `width` groups through their chunks, which start at sample `start`. */
-INLINE bool flow_chunk(member_group *groups, size_t width, size_t start, size_t count)
+INLINE bool flow_chunk(member_group *groups, size_t width, size_t start, size_t count,
+                       int most_steps)
 {
     step steps[TOGETHER];
     for (size_t g = 0; g < width; g++)
         steps[g].from = groups[g].state;
-    for (size_t i = 0; i < count; i++) {
-        lanes drive[TOGETHER], left[TOGETHER];
-        lane_mask live[TOGETHER], any;
-        for (size_t g = 0; g < width; g++) {
-            const balloons *b = &groups[g].constants;
-            drive[g] = groups[g].gains * groups[g].chunk[i];
-            groups[g].chunk[i] = bold_of(b, steps[g].from);
-            left[g] =
-                (lanes)((lane_mask)(groups[g].lengths > (double)(start + i)) & (lane_mask)b->steps);
-            live[g] = (lane_mask)(left[g] > 0) & (lane_mask)(groups[g].stride == 1);
-        }
-        lane_mask unfinished;
-        do {
-            any = unfinished = (lane_mask){0};
+    for (size_t i = 0, last = 0; i < count; i++) {
+        if (i == 0 || start + i > last) {
+            last = SIZE_MAX;
             for (size_t g = 0; g < width; g++)
-                begin_step(&groups[g].constants, &steps[g], drive[g], live[g]);
+                last = smaller(last, share_out(&groups[g], start + i));
+        }
+        lanes drive[TOGETHER];
+        for (size_t g = 0; g < width; g++) {
+            drive[g] = groups[g].gains * groups[g].chunk[i];
+            groups[g].chunk[i] = bold_of(&groups[g].constants, steps[g].from);
+        }
+        for (int done = 0; done < most_steps; done++) {
+            for (size_t g = 0; g < width; g++)
+                begin_step(&groups[g].constants, &steps[g], drive[g],
+                           (lane_mask)(groups[g].due > (double)done));
 #pragma GCC unroll 3
             for (int at = 0; at < EVALUATIONS; at++)
                 for (size_t g = 0; g < width; g++)
                     evaluate(&groups[g].constants, &steps[g], at);
-            for (size_t g = 0; g < width; g++) {
-                live[g] = end_step(&groups[g].constants, &steps[g], live[g]);
-                left[g] -= (lanes)(live[g] & (lane_mask)lanes_all(1));
-                unfinished |= (lane_mask)(left[g] > 0);
-                any |= live[g] &= (lane_mask)(left[g] > 0);
-            }
-        } while (lanes_any(any));
-        if (__builtin_expect(lanes_any(unfinished), false))
-            for (size_t g = 0; g < width; g++) {
-                groups[g].state = steps[g].from;
-                if (!finish_sample(&groups[g], start + i, drive[g], left[g]))
-                    return false;
-                steps[g].from = groups[g].state;
-            }
+            for (size_t g = 0; g < width; g++)
+                if (!take_step(&groups[g], &steps[g], done))
+                    last = start + i;
+        }
+        for (size_t g = 0; start + i == last && g < width; g++) {
+            groups[g].state = steps[g].from;
+            if (!finish_sample(&groups[g], start + i, drive[g]))
+                return false;
+            steps[g].from = groups[g].state;
+        }
     }
     for (size_t g = 0; g < width; g++)
         groups[g].state = steps[g].from;
@@ -269,18 +300,13 @@ static void open_group(member_group *group)
                                   FIELD(log_unused),
                                   FIELD(odds_of_unused),
                                   {FIELD(k[0]), FIELD(k[1]), FIELD(k[2])},
-                                  FIELD(steps),
                                   FIELD(step_seconds) * FIELD(per_tau),
                                   .weights = FIELDS(weights)};
     expand_linear_part(&group->constants, FIELD(step_seconds));
     centre_series(&group->constants, FIELD(centre[0]), FIELD(centre[1]));
     group->state = (variables)FIELDS(state);
-    group->stride = FIELD(stride);
-    for (size_t lane = 0; lane < LANES; lane++) {
-        const evoke_balloon_piece *piece = &group->pieces[smaller(lane, group->count - 1)];
-        group->lengths[lane] = (double)piece->samples;
-        group->gains[lane] = piece->gain;
-    }
+    for (size_t lane = 0; lane < LANES; lane++)
+        group->gains[lane] = group->pieces[smaller(lane, group->count - 1)].gain;
 }
 
 static void close_group(member_group *group)
@@ -330,18 +356,21 @@ static void store_chunk(const member_group *group, size_t start)
 static bool flow_groups(member_group *groups, size_t width)
 {
     size_t longest = 0;
+    int most_steps = 0;
     for (size_t g = 0; g < width; g++) {
         open_group(&groups[g]);
-        for (size_t m = 0; m < groups[g].count; m++)
+        for (size_t m = 0; m < groups[g].count; m++) {
             longest = larger(longest, groups[g].pieces[m].samples);
+            most_steps = (int)fmax(most_steps, groups[g].members[m].steps);
+        }
     }
     for (size_t start = 0; start < longest; start += CHUNK) {
         const size_t count = smaller(CHUNK, longest - start);
         for (size_t g = 0; g < width; g++)
             load_chunk(&groups[g], start);
         /* A lone group is compiled apart, so that its step stays in registers. */
-        if (!(width > 1 ? flow_chunk(groups, width, start, count)
-                        : flow_chunk(groups, 1, start, count)))
+        if (!(width > 1 ? flow_chunk(groups, width, start, count, most_steps)
+                        : flow_chunk(groups, 1, start, count, most_steps)))
             return false;
         for (size_t g = 0; g < width; g++)
             store_chunk(&groups[g], start);
