@@ -4,42 +4,42 @@
 #include "base/numbers.h"
 #include "signal/filter.h"
 
-/* ln x = k ln 2 + 2 artanh s, where s = (x - 2^k) / (x + 2^k) and 2^k is within a factor of root 2
- * of x. This gives s and the first term. */
-INLINE lanes reduce(lanes x, lanes *octaves)
+/* log2 x = k + 2 artanh s / ln 2, where s = (x - 2^k) / (x + 2^k) and 2^k is within a factor of
+ * root 2 of x. This gives s and k. */
+INLINE lanes reduce(lanes x, lanes *k)
 {
     const uint64_t octave = (uint64_t)1 << 52, root_2 = 0x6a09e667f3bcd;
     const lane_bits power = ((lane_bits)x + (octave - root_2)) & -octave;
-    *octaves = ((lanes)(power >> 52 | (lane_bits)lanes_all(0x1p52)) - (0x1p52 + 1023)) * M_LN2;
+    *k = (lanes)(power >> 52 | (lane_bits)lanes_all(0x1p52)) - (0x1p52 + 1023);
     return (x - (lanes)power) / (x + (lanes)power);
 }
 
-/* 2 artanh s / s, in z = s^2. The fit is Chebyshev's, and leaves an error of 5e-15 in ln x. */
-INLINE lanes artanh_series(lanes z)
+/* ln x from those, by a Chebyshev fit that is good to 5e-15. No sum has two products, so every copy
+ * that the compiler makes is fused alike. */
+INLINE lanes logarithm(lanes s, lanes k)
 {
-    const lanes z2 = z * z;
-    return (1.9999999999996525 + z * 0.6666666669962975) +
-           z2 * ((0.39999991072715835 + z * 0.28572462969585405) +
-                 z2 * (0.22164159206472978 + z * 0.19732819030950324));
+    const lanes z = s * s, z2 = z * z;
+    const lanes low = 2.8853900817774254 + z * 0.9617966944015324,
+                middle = 0.5770778875620994 + z * 0.4122135063220441,
+                high = 0.31976122572652027 + z * 0.28468440158711394;
+    return M_LN2 * (k + s * (low + z2 * (middle + z2 * high)));
 }
 
-/* In two passes, since a whole logarithm waits too long on its own results. */
+/* The series lag behind the divisions, so that neither waits for the other. */
 bool KERNEL(depolarise)(const double *rates, size_t count, double *potentials)
 {
-    enum { TILE = 64 };
+    enum { LAG = 16 };
     lane_mask valid = ~(lane_mask){0};
-    const size_t whole = count - count % LANES;
-    for (size_t first = 0; first < whole; first += (size_t)TILE * LANES) {
-        const size_t vectors = smaller(TILE, (whole - first) / LANES);
-        lanes s[TILE], octaves[TILE];
-        for (size_t i = 0; i < vectors; i++) {
-            const lanes rate = lanes_load(rates + first + i * LANES);
+    lanes s[LAG], k[LAG];
+    const size_t vectors = count / LANES, whole = vectors * LANES;
+    for (size_t i = 0; i < vectors + LAG; i++) {
+        if (i >= LAG)
+            lanes_store(potentials + (i - LAG) * LANES, logarithm(s[i % LAG], k[i % LAG]));
+        if (i < vectors) {
+            const lanes rate = lanes_load(rates + i * LANES);
             valid &= (lane_mask)(rate >= 0) & (lane_mask)(rate <= MOST_RATE);
-            s[i] = reduce(rate + RATE_FLOOR, &octaves[i]);
+            s[i % LAG] = reduce(rate + RATE_FLOOR, &k[i % LAG]);
         }
-        for (size_t i = 0; i < vectors; i++)
-            lanes_store(potentials + first + i * LANES,
-                        octaves[i] + s[i] * artanh_series(s[i] * s[i]));
     }
     if (whole == count)
         return !lanes_any(~valid);

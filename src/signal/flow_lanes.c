@@ -97,10 +97,11 @@ INLINE lanes moved(lanes from, linear by, lanes s, lanes slope)
     return (from + by.of_s * s) + by.of_slope * slope;
 }
 
-/* A step in progress. Its changes, and the supply of q, are rates times its length. */
+/* A step in progress. The changes are derivatives, times its length. */
 typedef struct {
     variables from;
-    lanes slope, v_change[EVALUATIONS], supply[EVALUATIONS], washout[EVALUATIONS];
+    lanes slope, v_change[EVALUATIONS];
+    lanes inflow[EVALUATIONS], extraction[EVALUATIONS], washout[EVALUATIONS];
 } step;
 
 INLINE void begin_step(balloons *b, step *own, lanes drive, lane_mask live)
@@ -126,11 +127,11 @@ INLINE void evaluate(const balloons *b, step *own, int at)
 {
     const lanes *y = own->from.of;
     const lanes f = at ? moved(y[INFLOW], b->f_at[at], y[SIGNAL], own->slope) : y[INFLOW],
-                v_off = point_of(at, y[VOLUME] - b->washout.centre, own->v_change),
-                inflow = b->transits * f;
+                v_off = point_of(at, y[VOLUME] - b->washout.centre, own->v_change);
+    own->inflow[at] = b->transits * f;
     own->washout[at] = series_at(&b->washout, v_off);
-    own->v_change[at] = inflow - (b->washout.centre + v_off) * own->washout[at];
-    own->supply[at] = inflow * series_at(&b->extraction, 1 / f - b->extraction.centre);
+    own->v_change[at] = own->inflow[at] - (b->washout.centre + v_off) * own->washout[at];
+    own->extraction[at] = series_at(&b->extraction, 1 / f - b->extraction.centre);
 }
 
 /* Gives the lanes whose error is small enough. */
@@ -141,7 +142,8 @@ INLINE lane_mask end_step(const balloons *b, const step *own, variables *next)
     lanes dq[EVALUATIONS];
 #pragma GCC unroll 3
     for (int at = 0; at < EVALUATIONS; at++)
-        dq[at] = own->supply[at] - point_of(at, y[DEOXY], dq) * own->washout[at];
+        dq[at] =
+            own->inflow[at] * own->extraction[at] - point_of(at, y[DEOXY], dq) * own->washout[at];
     const lanes v_bend = (dv[0] - 2 * dv[1]) + dv[2], q_bend = (dq[0] - 2 * dq[1]) + dq[2];
     *next = (variables){
         {moved(s, b->next[SIGNAL], s, slope), moved(y[INFLOW], b->next[INFLOW], s, slope),
