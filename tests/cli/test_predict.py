@@ -56,6 +56,41 @@ def test_an_agents_own_trials_give_back_its_signals(pipeline):
     assert tables_of(run(predicted / "run.json", "again")) == tables_of(predicted)
 
 
+DECISIONS = """onset,episode,state,action,next_state
+0,1,3,right,1
+0.72,1,1,left,3
+1.5,1,3,left,5
+4,1,5,fire,6
+4.5,2,9,left,9
+5.4,2,9,right,7
+9,2,7,right,5
+9.72,2,5,fire,6
+"""
+
+
+@pytest.mark.parametrize(
+    ("tau", "imaginings", "rms", "amplitudes"),
+    [
+        (4, 128, [0.11665157035371, 0.22648118655742], [0.04932829694453, 0.15859124446308]),
+        (16, 120, [0.11665165239844, 0.21122129447541], [0.04932911889969, 0.14134520728721]),
+    ],
+)
+def test_imaginings_share_only_what_they_agree_on(tau, imaginings, rms, amplitudes):
+    """The values are from filtering each imagining whole. With a large tau, they differ even in
+    their beliefs about what was seen."""
+    result = predict(
+        "anhedonia",
+        *("--events", write("decisions.csv", DECISIONS), "--set", f"agent.tau={tau}"),
+        *("--set", "regions={seen: {time: 1}, later: {time: [2, 3]}}"),
+    )
+    person, columns = table(result / "agents.tsv").iloc[0], ["rms_seen", "rms_later"]
+    assert person.imaginings == imaginings
+    assert list(person[columns]) == pytest.approx(rms, abs=1e-10)
+    assert list(table(result / "epochs.tsv")[columns].mean()) == pytest.approx(
+        amplitudes, abs=1e-10
+    )
+
+
 @pytest.mark.slow
 def test_imagined_outcomes_are_averaged_until_two_seeds_agree():
     simulated = run(

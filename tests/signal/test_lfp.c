@@ -192,6 +192,26 @@ TEST_ISAS(regions_pool_their_own_units)
     evoke_lfp_free(units);
 }
 
+TEST_ISAS(an_amplitude_is_the_mean_rms_between_long_rests)
+{
+    enum { WIDE = 7, SAMPLES = 101, REST = 100 };
+    double amplitude = 0, sum = 0;
+    for (size_t i = 0; i < (size_t)WIDE * (1 + SAMPLES); i++)
+        rates[i] = fmod(0.618 * (double)(i * i), 1);
+    evoke_lfp *own = make(evoke_lfp_default(), WIDE, harness_isa(index), error),
+              *plain = make(evoke_lfp_default(), WIDE, EVOKE_ISA_PLAIN, error);
+    ASSERT_OK(evoke_lfp_amplitude(own, rates, rates + WIDE, SAMPLES, &amplitude, error));
+    ASSERT_OK(evoke_lfp_hold(plain, REST, error));
+    ASSERT_OK(evoke_lfp_push(plain, rates, 1 + SAMPLES, error));
+    ASSERT_OK(evoke_lfp_hold(plain, REST, error));
+    ASSERT_OK(evoke_lfp_finish(plain, error));
+    for (size_t i = 1; i <= SAMPLES; i++)
+        sum += evoke_lfp_rms(plain, 0)[REST + i];
+    ck_assert_double_eq_tol(amplitude, sum / SAMPLES, 1e-13);
+    evoke_lfp_free(own);
+    evoke_lfp_free(plain);
+}
+
 TEST_ISAS(what_is_not_a_rate_is_refused_by_place)
 {
     const double bad[] = {-1e-9, 1.001, NAN, INFINITY};
