@@ -87,6 +87,7 @@ static evoke_status node_of_value(memory_pool *pool, file_content file, bool pac
         return pool_check(pool, error);
     at->array =
         (number_array){value->rank, value->count, (size_t *)value->sizes, (double *)value->items};
+    packed &= json || value->count != 1; /* or it would pass for a number, as its text does not */
     return !packed ? node_unpack(pool, at, MOST_DEPTH, error)
            : json  ? settle_field(pool, at, named, error)
                    : EVOKE_OK;

@@ -81,6 +81,7 @@ def test_arrays_give_what_their_lists_give(model):
         KEYS | {"likelihood_counts": -A},
         KEYS | {"likelihood": [{"place": 1, "gives": A}]},
         KEYS | {"likelihod": A},
+        KEYS | {"alpha": np.full((1, 1), 4.0)},
         KEYS | {"transitions": {"run": B[..., 0]}},
         KEYS | {"transitions": {"place": B.reshape(3, 2, 3)}},
         KEYS | {"policies": np.array([[1, 3]])},
