@@ -40,18 +40,29 @@ uint64_t folder_identify(uint64_t identity, const void *bytes, size_t size)
     return identity;
 }
 
+/* A table's columns, or a model's parts at any depth. */
+static uint64_t identify_items(uint64_t identity, const evoke_value *value)
+{
+    const char *const *texts = value->items;
+    if (value->kind == EVOKE_BYTES)
+        return folder_identify(identity, value->items, value->count);
+    if (value->kind == EVOKE_NUMBERS)
+        return folder_identify(identity, value->items, value->count * sizeof(double));
+    for (size_t row = 0; value->kind == EVOKE_TEXTS && row < value->count; row++)
+        identity = folder_identify(identity, texts[row], strlen(texts[row]) + 1);
+    const bool named = value->kind == EVOKE_MAP;
+    for (size_t i = 0; (named || value->kind == EVOKE_LIST) && i < value->count; i++) {
+        const evoke_value *item = (const evoke_value *)value->items + i;
+        const char *name = named ? item->name : "";
+        identity = identify_items(folder_identify(identity, name, strlen(name) + 1), item);
+    }
+    return identity;
+}
+
 uint64_t folder_identify_file(uint64_t identity, file_content file)
 {
-    for (size_t i = 0; file.value && file.value->kind == EVOKE_MAP && i < file.value->count; i++) {
-        const evoke_value *column = (const evoke_value *)file.value->items + i;
-        const char *const *texts = column->items;
-        identity = folder_identify(identity, column->name, strlen(column->name) + 1);
-        if (column->kind == EVOKE_NUMBERS)
-            identity = folder_identify(identity, column->items, column->count * sizeof(double));
-        for (size_t row = 0; column->kind == EVOKE_TEXTS && row < column->count; row++)
-            identity = folder_identify(identity, texts[row], strlen(texts[row]) + 1);
-    }
-    return folder_identify(identity, file.bytes, file.size);
+    return file.value ? identify_items(identity, file.value)
+                      : folder_identify(identity, file.bytes, file.size);
 }
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place)

@@ -139,6 +139,27 @@ def test_a_model_is_not_stored_if_it_could_not_be_read_back():
         evoke.predict(large, pd.DataFrame({"trial": 1, "onset": [0.0, 1], "outcome": 1}))
 
 
+def test_a_fit_is_not_replaced_by_that_of_another_model():
+    choices = pd.DataFrame({"subject": 1, "choice": [1, 2, 2] * 8, "reward": [0, 1] * 12})
+
+    def fit(**changes):
+        model = KEYS | {"epochs": 2, "log_preferences": [0, 1, -1, 0], "alpha": 4} | changes
+        options = {"free": {"sensitivity": (0, 2)}, "settings": {"figures.formats": []}}
+        return evoke.fit(choices, model, "fitted", task="bandit", design="none", **options)
+
+    pd.testing.assert_frame_equal(fit().fits, fit().fits)
+    for change in {"alpha": 2}, {"likelihood": {"seen": A[::-1]}}:
+        with pytest.raises(evoke.InputError, match="holds a different result"):
+            fit(**change)
+
+
+def test_a_dict_lists_what_is_free():
+    events = pd.DataFrame({"trial": [1, 1, 1], "outcome": [3, 4, 3], "action": [2, 1, np.nan]})
+    model = KEYS | {"alpha": 4, "free": {"sensitivity": [0, 2]}}
+    fitted = evoke.fit(events, model, design="none", settings={"figures.formats": []})
+    assert list(fitted.parameters.parameter) == ["sensitivity"]
+
+
 def test_a_pipeline_takes_arrays():
     counts = 1 + RANDOM.random((3, 3, 3))
     pipeline = {"task": {"type": "model", "file": "reversal-model", "trials": 4}, "agents": 2}

@@ -49,7 +49,8 @@ bool fit_names_file(const char *name)
     evoke_error unused;
     return evoke_choice_model_find(name, &model, &unused) != EVOKE_OK &&
            evoke_bandit_model_find(NULL, name, &model, &unused) != EVOKE_OK &&
-           !text_same_name(name, "all") && (file_exists(name) || file_shipped(name));
+           !text_same_name(name, "all") &&
+           (file_in_memory(name) || file_exists(name) || file_shipped(name));
 }
 
 /* One person may shun a deck; a sample never does. */
