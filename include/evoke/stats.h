@@ -80,9 +80,9 @@ typedef struct {
     double *least_p;
     size_t splits;
     bool swapped;
-    /* Null; or room for (permutations + 1) times the smaller group's agents, so that the splits of
-     * independent groups are drawn only once. */
-    size_t *members;
+    /* Null; or zeros, so that the splits of independent groups are drawn only once: for each of
+     * permutations + 1, a word for each 64 agents of the two groups, rounded up. */
+    uint64_t *members;
 } evoke_cluster_family;
 
 typedef struct {

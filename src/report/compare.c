@@ -316,15 +316,15 @@ static evoke_status compare_course(memory_pool *scratch, comparer *job, course_t
 static evoke_status compare_groups(memory_pool *pool, comparer *job, size_t a, size_t b,
                                    evoke_error *error)
 {
-    enum { MOST_KEPT_MEMBERS = 1 << 22 };
+    enum { MOST_KEPT_WORDS = 1 << 19 };
     const struct study *study = job->study;
     const size_t splits = study->permutations + 2,
-                 members =
-                     splits * smaller(study->groups.items[a].agents, study->groups.items[b].agents);
+                 agents = study->groups.items[a].agents + study->groups.items[b].agents,
+                 words = splits * ((agents + 63) / 64);
     course_tests *pair = &(course_tests){.a = a, .b = b};
     ALLOCATE(pair->family.least_p, pool, splits);
-    if (members <= MOST_KEPT_MEMBERS && !study_pairs(study, a, b))
-        ALLOCATE(pair->family.members, pool, members);
+    if (words <= MOST_KEPT_WORDS && !study_pairs(study, a, b))
+        ALLOCATE(pair->family.members, pool, words);
     time_course_list courses;
     TRY(results_courses(study->pool, &job->results[a], study->groups.items[a].agents, &courses,
                         error));

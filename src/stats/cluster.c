@@ -145,6 +145,22 @@ static void draw_members(const cluster_job *job, size_t split, size_t *members)
     }
 }
 
+/* A family's first course draws each split, and keeps a bit for each agent. */
+static void recall_members(const cluster_job *job, size_t split, size_t *members)
+{
+    const size_t words = (job->data.agents + 63) / 64;
+    uint64_t *kept = job->family->members + split * words;
+    if (job->family->splits == 0) {
+        draw_members(job, split, members);
+        for (size_t i = 0; i < job->groups[0].agents; i++)
+            kept[members[i] / 64] |= (uint64_t)1 << members[i] % 64;
+        return;
+    }
+    for (size_t word = 0; word < words; word++)
+        for (uint64_t bits = kept[word]; bits; bits &= bits - 1)
+            *members++ = 64 * word + (size_t)__builtin_ctzll(bits);
+}
+
 /* Each pair is negated if its bit is set: a bit of the split's number, or a random one. */
 static void negate_pairs(const cluster_job *job, size_t split, split_result *result)
 {
@@ -161,15 +177,13 @@ static void negate_pairs(const cluster_job *job, size_t split, split_result *res
 
 static void test_split(const cluster_job *job, size_t split, split_result *result)
 {
-    const evoke_cluster_family *family = job->family;
-    const bool kept = family && family->members && !job->data.paired;
-    if (kept)
-        result->members = family->members + split * result->chosen;
     if (job->data.paired)
         negate_pairs(job, split, result);
     else if (job->enumerated)
         enumerate_members(job, split, result->members);
-    else if (!kept || family->splits == 0)
+    else if (job->family && job->family->members)
+        recall_members(job, split, result->members);
+    else
         draw_members(job, split, result->members);
     job->kernel(&job->data, result);
 }

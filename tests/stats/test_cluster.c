@@ -11,7 +11,7 @@ typedef struct {
     size_t count;
 } outcome;
 
-static double a[30 * POINTS], b[30 * POINTS];
+static double a[35 * POINTS], b[35 * POINTS];
 
 static outcome compare(const double *first, size_t agents_first, const double *second,
                        size_t agents_second, size_t points, evoke_cluster_settings settings,
@@ -173,10 +173,10 @@ TEST_EACH(a_family_of_null_courses_is_rejected_at_its_level, 2)
 
 TEST(a_family_that_keeps_its_splits_finds_the_same)
 {
-    enum { AGENTS = 12, PERMUTATIONS = 199 };
+    enum { AGENTS = 32, PERMUTATIONS = 199 };
     evoke_random random = evoke_random_stream(6, "", 0, "family");
     double least_p[2][PERMUTATIONS + 1];
-    size_t members[(PERMUTATIONS + 1) * AGENTS];
+    uint64_t members[(PERMUTATIONS + 1) * 2] = {0};
     evoke_cluster_family families[] = {{.least_p = least_p[0]}, {least_p[1], .members = members}};
     for (size_t course = 0; course < 3; course++) {
         fill_wandering(a, AGENTS + 3, 0, &random);
