@@ -122,19 +122,14 @@ static double rounding_of(const double *times, size_t count)
     return pow(10, -decimals);
 }
 
-/* It stops soon after one that is over `enough`. */
+/* It stops at the first that is over `enough`. */
 static double worst_miss(const double *times, size_t count, double step, double enough)
 {
-    enum { STRETCH = 256 };
     double worst = 0;
-    for (size_t start = 0; start < count && worst <= enough; start += STRETCH) {
-        const int length = (int)smaller(STRETCH, count - start);
-#pragma omp simd reduction(max : worst)
-        for (int i = 0; i < length; i++) {
-            const double miss =
-                fabs(times[start + (size_t)i] - times[0] - ((double)start + i) * step);
-            worst = miss > worst ? miss : worst;
-        }
+    for (size_t i = 0; i < count && worst <= enough; i++) {
+        const double miss = fabs(times[i] - times[0] - (double)i * step);
+        if (miss > worst)
+            worst = miss;
     }
     return worst;
 }

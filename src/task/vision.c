@@ -63,7 +63,7 @@ static double block_sum(const int *above, const int *here, int column)
 static double harris_response(const uint8_t *frame, double response[ROWS][COLUMNS])
 {
     row_products rows[2];
-    double strongest = 0;
+    double strongest[COLUMNS] = {0};
     uint8_t green[ROWS * COLUMNS];
     for (size_t i = 0; i < sizeof green; i++)
         green[i] = frame[3 * ((size_t)EVOKE_BAND_TOP * COLUMNS + i) + 1];
@@ -72,17 +72,17 @@ static double harris_response(const uint8_t *frame, double response[ROWS][COLUMN
         row_products *here = &rows[row % 2];
         const row_products *above = &rows[1 - row % 2];
         sobel_products(green, row, here);
-#pragma omp simd reduction(max : strongest)
+#pragma omp simd
         for (int column = 0; column < COLUMNS; column++) {
             const double xx = block_sum(above->xx, here->xx, column),
                          xy = block_sum(above->xy, here->xy, column),
                          yy = block_sum(above->yy, here->yy, column);
             const double value = xx * yy - xy * xy - TRACE_WEIGHT * (xx + yy) * (xx + yy);
             response[row][column] = value;
-            strongest = value > strongest ? value : strongest;
+            strongest[column] = value > strongest[column] ? value : strongest[column];
         }
     }
-    return strongest;
+    return strongest[numbers_largest(strongest, COLUMNS)];
 }
 
 /* The mean column of the corners in the fullest window that is as wide as the monster. */

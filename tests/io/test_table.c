@@ -26,8 +26,8 @@ static const char *const same_table[] = {
     "\xEF\xBB\xBFTime;GAIN\n0;-1250,5\n0,015;2\n",
     "sep=;\ntime;gain\n0;-1.250,5\n0,015;2\n",
     "\"time\",\"gain\"\n\"0\",\"-1,250.5\"\n\"0.015\",\"2\"\n",
-    "Study 4, time and gain\nTime,12:30\n\n Time (s) , Gain ,\n,,\n0 , "
-    "\u22121250.5,\n\n1.5E-02,+2,\n,,\n",
+    ("Study 4, time and gain\nTime,12:30\n\n Time (s) , Gain ,\n,,\n0 , "
+     "\u22121250.5,\n\n1.5E-02,+2,\n,,\n"),
     "note\tgain\ttime\n\"two\nlines\"\t-1250.5\t0\nnote\tgain\ttime\n# a remark\n\t2\t0.015\n",
     "\"time\",\"gain\"\n\"a\",0,-1250.5\n\"b\",0.015,2\n",
     "note\ttime\tgain\n1,2\t0\t-1250.5\n\t0.015\t2.000\n",
