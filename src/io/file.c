@@ -125,27 +125,10 @@ evoke_status file_read(memory_pool *pool, const char *path, file_content *file, 
     return file_protect(pool, path, error);
 }
 
-/* How many bytes at the start are surely ASCII. GLib goes a byte at a time. */
-static size_t ascii_start(const char *bytes, size_t size)
-{
-    enum { STRETCH = 256 };
-    size_t start = 0;
-    for (; start + STRETCH <= size; start += STRETCH) {
-        unsigned char high = 0; /* its top bit is set by a zero too */
-#pragma omp simd reduction(| : high)
-        for (size_t i = 0; i < STRETCH; i++)
-            high |= (unsigned char)(bytes[start + i] | (bytes[start + i] - 1));
-        if (high >> 7)
-            break;
-    }
-    return start;
-}
-
 evoke_status file_as_text(file_content *file, evoke_error *error)
 {
     const char *end;
-    const size_t plain = ascii_start(file->bytes, file->size);
-    if (!g_utf8_validate_len(file->bytes + plain, file->size - plain, &end)) {
+    if (!g_utf8_validate_len(file->bytes, file->size, &end)) {
         size_t line = 1;
         for (const char *byte = file->bytes; byte < end; byte++)
             line += *byte == '\n';
