@@ -203,8 +203,7 @@ INLINE lanes lanes_exp(lanes x)
     return lanes_select((lane_mask)(x < -708.0), lanes_all(0), series * power);
 }
 
-/* e^x for many x up to 0, to 1e-13, by a Chebyshev fit; e^-700 below -700. Four go through each
- * step together, since one alone would wait on its own results. */
+/* e^x for many x up to 0, to 1e-13, by a Chebyshev fit; e^-700 below -700. */
 INLINE void lanes_exp_each(const lanes *x, size_t count, lanes *powers)
 {
     static const double terms[] = {2.4876164022625967e-05,
@@ -216,24 +215,19 @@ INLINE void lanes_exp_each(const lanes *x, size_t count, lanes *powers)
                                    0.49999999999797934,
                                    1,
                                    1};
-    enum { TOGETHER = 4 };
     const double rounder = 0x1.8p52;
     size_t first = 0;
-    for (; first + TOGETHER <= count; first += TOGETHER) {
-        lanes shifted[TOGETHER], r[TOGETHER], series[TOGETHER];
-#pragma GCC unroll 4
-        for (size_t i = 0; i < TOGETHER; i++) {
-            r[i] = lanes_max(lanes_all(-700), x[first + i]);
-            shifted[i] = r[i] * M_LOG2E + rounder;
-            r[i] -= (shifted[i] - rounder) * M_LN2;
-            series[i] = lanes_all(2.7625102005388108e-06);
-        }
-#pragma GCC unroll 36
-        for (size_t i = 0; i < 9 * (size_t)TOGETHER; i++)
-            series[i % TOGETHER] = series[i % TOGETHER] * r[i % TOGETHER] + terms[i / TOGETHER];
-#pragma GCC unroll 4
-        for (size_t i = 0; i < TOGETHER; i++)
-            powers[first + i] = (lanes)((lane_bits)series[i] + ((lane_bits)shifted[i] << 52));
+    for (; first + MOST_TOGETHER <= count; first += MOST_TOGETHER) {
+        lanes shifted[MOST_TOGETHER], r[MOST_TOGETHER], series[MOST_TOGETHER];
+        EACH_OF(MOST_TOGETHER) r[i] = lanes_max(lanes_all(-700), x[first + i]);
+        EACH_OF(MOST_TOGETHER) shifted[i] = r[i] * M_LOG2E + rounder;
+        EACH_OF(MOST_TOGETHER) r[i] -= (shifted[i] - rounder) * M_LN2;
+        EACH_OF(MOST_TOGETHER) series[i] = lanes_all(2.7625102005388108e-06);
+#pragma GCC unroll 9
+        for (size_t term = 0; term < 9; term++)
+            EACH_OF(MOST_TOGETHER) series[i] = series[i] * r[i] + terms[term];
+        EACH_OF(MOST_TOGETHER)
+        powers[first + i] = (lanes)((lane_bits)series[i] + ((lane_bits)shifted[i] << 52));
     }
     for (; first < count; first++)
         powers[first] = lanes_exp(x[first]);
