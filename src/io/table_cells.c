@@ -1,5 +1,4 @@
 /* From a table's cells to numbers. */
-#include "base/numbers.h"
 #include "io/table.h"
 
 #include <math.h>

@@ -145,7 +145,7 @@ evoke_status files_open(recordings *all, const char *path, size_t argument, evok
         if (!is_selected(all, paths.items[i])) {
             const char *id = path_entity(all->pool, paths.items[i], "sub");
             if (id)
-                APPEND(all->unselected, all->pool, id);
+                TRY(selection_note_left_out(all, id, error));
             all->tally.files_left_out++;
             continue;
         }

@@ -27,6 +27,14 @@ bool wide_is_companion(memory_pool *pool, const char *path, const name_list *pat
 /* whose.c: finds the columns that say whose each row is. */
 EVOKE_CHECKED evoke_status file_find_columns(recordings *all, log_file *file, evoke_error *error);
 
+/* selection.c. To match is to find each participant's row, and keep those whose row is selected.
+ * The refusal says why nobody is. */
+EVOKE_CHECKED evoke_status selection_note_left_out(recordings *all, const char *id,
+                                                   evoke_error *error);
+EVOKE_CHECKED evoke_status selection_check(const recordings *all, evoke_error *error);
+EVOKE_CHECKED evoke_status selection_match(recordings *all, evoke_error *error);
+EVOKE_CHECKED evoke_status selection_refuse(const recordings *all, evoke_error *error);
+
 /* order.c: puts a participant's runs in order, and names them. */
 EVOKE_CHECKED evoke_status runs_order(recordings *all, recording *who, evoke_error *error);
 
